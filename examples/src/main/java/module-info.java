@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Small whole programs. */
+@NullMarked
+module org.itapi.examples {
+    requires static org.jspecify;
+    requires org.itapi;
+}

@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** What any software provider needs. */
+@NullMarked
+module org.itapi.kit {
+    requires static org.jspecify;
+    requires transitive org.itapi;
+}

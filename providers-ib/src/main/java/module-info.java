@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The verbs adapters: libibverbs and librdmacm. */
+@NullMarked
+module org.itapi.verbs {
+    requires static org.jspecify;
+    requires org.itapi;
+}

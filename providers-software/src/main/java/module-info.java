@@ -1,0 +1,8 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The shm adapter: shared memory on one Linux host. */
+@NullMarked
+module org.itapi.shm {
+    requires static org.jspecify;
+    requires org.itapi.kit;
+}
