@@ -1,9 +1,14 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The API, the SPI and the runtime between them. */
+/** The RDMA API for applications, and the SPI for providers. */
 @NullMarked
 module org.itapi {
-    requires static org.jspecify;
+    requires static transitive org.jspecify;
     requires org.itapi.cm;
     requires com.lmax.disruptor;
+
+    exports org.itapi;
+    exports org.itapi.spi;
+
+    uses org.itapi.spi.Provider;
 }

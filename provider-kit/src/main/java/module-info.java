@@ -3,6 +3,6 @@ import org.jspecify.annotations.NullMarked;
 /** What any software provider needs. */
 @NullMarked
 module org.itapi.kit {
-    requires static org.jspecify;
+    requires static transitive org.jspecify;
     requires transitive org.itapi;
 }

@@ -1,0 +1,77 @@
+package org.itapi;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Settings for a whole adapter. Immutable. */
+public final class AdapterOptions {
+    private static final AdapterOptions DEFAULTS = new AdapterOptions(new Values());
+
+    private static final class Values extends Fields<Values> {
+        @Nullable
+        IwarpOptions iwarp;
+
+        @Nullable
+        Path capture;
+
+        Duration stallTimeout = Duration.ofSeconds(2);
+        Map<String, String> settings = Map.of();
+    }
+
+    private final Values values;
+
+    private AdapterOptions(Values values) {
+        this.values = values;
+    }
+
+    /** Returns the defaults. */
+    public static AdapterOptions defaults() {
+        return DEFAULTS;
+    }
+
+    /** Sets the iWARP options of listeners and endpoints that have none. Needs {@link Capability#IWARP_OPTIONS}. */
+    public AdapterOptions withIwarp(IwarpOptions iwarp) {
+        return new AdapterOptions(values.with(v -> v.iwarp = iwarp));
+    }
+
+    /** Returns the adapter's iWARP options, if set. */
+    public Optional<IwarpOptions> iwarp() {
+        return Optional.ofNullable(values.iwarp);
+    }
+
+    /** Writes all traffic, payloads and keys included, to a pcap file. Needs {@link Capability#CAPTURE}. */
+    public AdapterOptions withCapture(Path file) {
+        return new AdapterOptions(values.with(v -> v.capture = file));
+    }
+
+    /** Returns the capture file, if set. */
+    public Optional<Path> capture() {
+        return Optional.ofNullable(values.capture);
+    }
+
+    /** Sets how long an unlink or a close waits for a peer that has stopped. The default is 2 seconds. */
+    public AdapterOptions withStallTimeout(Duration timeout) {
+        return new AdapterOptions(values.with(v -> v.stallTimeout = Arguments.positive("The stall timeout", timeout)));
+    }
+
+    /** Returns how long an unlink or a close waits for a peer that has stopped. */
+    public Duration stallTimeout() {
+        return values.stallTimeout;
+    }
+
+    /** Adds a setting that one provider defines. A provider refuses a name that it does not know. */
+    public AdapterOptions withSetting(String name, String value) {
+        var settings = new HashMap<>(values.settings);
+        settings.put(name, value);
+        return new AdapterOptions(values.with(v -> v.settings = Map.copyOf(settings)));
+    }
+
+    /** Returns the provider's own settings. */
+    public Map<String, String> settings() {
+        return values.settings;
+    }
+}

@@ -1,0 +1,7 @@
+package org.itapi;
+
+/** A destination for datagrams: one endpoint, or a multicast group. Keep it open until its sends have completed. */
+public interface AddressHandle extends Handle {
+    /** Returns the destination. */
+    DatagramAddress address();
+}

@@ -1,0 +1,7 @@
+package org.itapi;
+
+/** A finished operation. Immutable. */
+public interface Completion extends CompletionFields, Event {
+    /** Returns this completion if it succeeded, and otherwise throws its status with the connection's cause. */
+    Completion orThrow();
+}

@@ -1,0 +1,7 @@
+package org.itapi;
+
+/** A finished operation, lent to a handler. It is valid only until the handler returns. */
+public interface CompletionView extends CompletionFields {
+    /** Returns a completion that can be kept. */
+    Completion copy();
+}

@@ -1,0 +1,83 @@
+package org.itapi;
+
+import java.time.Duration;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A listener's settings, and its limits on what peers can make it hold. Immutable. */
+public final class ListenOptions {
+    private static final class Values extends Fields<Values> {
+        int handshakeLimit = 1024;
+        Duration handshakeTimeout = Duration.ofSeconds(10);
+        Duration answerTimeout = Duration.ofSeconds(60);
+        boolean anyUser;
+
+        @Nullable
+        IwarpOptions iwarp;
+    }
+
+    private static final ListenOptions DEFAULTS = new ListenOptions(new Values());
+
+    private final Values values;
+
+    private ListenOptions(Values values) {
+        this.values = values;
+    }
+
+    /** Returns the defaults. */
+    public static ListenOptions defaults() {
+        return DEFAULTS;
+    }
+
+    /** Sets how many peers may be part way through their request; one more drops the oldest. The default is 1024. */
+    public ListenOptions withHandshakeLimit(int limit) {
+        return new ListenOptions(
+                values.with(v -> v.handshakeLimit = Arguments.atLeast("The handshake limit", limit, 1)));
+    }
+
+    /** Returns how many peers may be part way through their request. */
+    public int handshakeLimit() {
+        return values.handshakeLimit;
+    }
+
+    /** Sets how long a peer may take to send its request. The default is 10 seconds. */
+    public ListenOptions withHandshakeTimeout(Duration timeout) {
+        return new ListenOptions(
+                values.with(v -> v.handshakeTimeout = Arguments.positive("The handshake timeout", timeout)));
+    }
+
+    /** Returns how long a peer may take to send its request. */
+    public Duration handshakeTimeout() {
+        return values.handshakeTimeout;
+    }
+
+    /** Sets how long a request waits for the application before it is rejected. The default is 60 seconds. */
+    public ListenOptions withAnswerTimeout(Duration timeout) {
+        return new ListenOptions(values.with(v -> v.answerTimeout = Arguments.positive("The answer timeout", timeout)));
+    }
+
+    /** Returns how long a request waits for the application. */
+    public Duration answerTimeout() {
+        return values.answerTimeout;
+    }
+
+    /** Sets whether other users may connect without an entry of their own, where the adapter knows users. Off by default. */
+    public ListenOptions withAnyUser(boolean anyUser) {
+        return new ListenOptions(values.with(v -> v.anyUser = anyUser));
+    }
+
+    /** Tells whether other users may connect without an entry of their own. */
+    public boolean anyUser() {
+        return values.anyUser;
+    }
+
+    /** Sets the iWARP options, in place of the adapter's. */
+    public ListenOptions withIwarp(IwarpOptions iwarp) {
+        return new ListenOptions(values.with(v -> v.iwarp = iwarp));
+    }
+
+    /** Returns the iWARP options, if set. */
+    public Optional<IwarpOptions> iwarp() {
+        return Optional.ofNullable(values.iwarp);
+    }
+}

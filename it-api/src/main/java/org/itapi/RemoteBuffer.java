@@ -1,0 +1,97 @@
+package org.itapi;
+
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import org.itapi.runtime.Ranges;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A range of a peer's memory: key, address and length. Immutable.
+ *
+ * <p>Its bytes are the address (8), the key (4) and the length (8), big-endian. That layout never changes; another
+ * would come under another method's name.
+ */
+public final class RemoteBuffer {
+    /** The size of {@link #toBytes()}. */
+    public static final int BYTES = 20;
+
+    /** No bytes, for an empty Write or Read. */
+    public static final RemoteBuffer EMPTY = new RemoteBuffer(0, 0, 0);
+
+    private final int key;
+    private final long address;
+    private final long length;
+
+    private RemoteBuffer(int key, long address, long length) {
+        this.key = key;
+        this.address = address;
+        this.length = length;
+    }
+
+    /** Makes a buffer from the numbers that a peer written in C would send. The address is unsigned. */
+    public static RemoteBuffer of(int key, long address, long length) {
+        Ranges.checkRemote(address, length);
+        return new RemoteBuffer(key, address, length);
+    }
+
+    /** Reads what {@link #toBytes()} wrote, and ignores what follows, because InfiniBand pads private data. */
+    public static RemoteBuffer fromBytes(byte[] bytes) {
+        if (bytes.length < BYTES) {
+            throw new ItException(
+                    Status.INVALID_ARGUMENT,
+                    "A remote buffer takes %d bytes, but there are %d. Have the peer send remoteBuffer().toBytes()."
+                            .formatted(BYTES, bytes.length));
+        }
+        ByteBuffer in = ByteBuffer.wrap(bytes);
+        return of(in.getInt(8), in.getLong(0), in.getLong(12));
+    }
+
+    /** Returns the bytes to send to a peer. */
+    public byte[] toBytes() {
+        return ByteBuffer.allocate(BYTES)
+                .putLong(address)
+                .putInt(key)
+                .putLong(length)
+                .array();
+    }
+
+    /** Returns the key: an STag or R_Key. */
+    public int key() {
+        return key;
+    }
+
+    /** Returns the address of the first byte. */
+    public long address() {
+        return address;
+    }
+
+    /** Returns the size in bytes. */
+    public long length() {
+        return length;
+    }
+
+    /** Returns part of this buffer. */
+    public RemoteBuffer slice(long offset, long length) {
+        Ranges.check("remote buffer", offset, length, this.length);
+        return new RemoteBuffer(key, address + offset, length);
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof RemoteBuffer that
+                && key == that.key
+                && address == that.address
+                && length == that.length;
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(key, address, length);
+    }
+
+    /** Leaves the key out, so that it stays out of logs. */
+    @Override
+    public String toString() {
+        return "RemoteBuffer[%d bytes at 0x%x]".formatted(length, address);
+    }
+}

@@ -1,0 +1,11 @@
+package org.itapi;
+
+/** A dispatcher of the application's own events, for waking a thread that waits on an aggregate. */
+public interface SoftwareDispatcher extends EventDispatcher<SoftwareEvent> {
+    /**
+     * Queues an event.
+     *
+     * @throws ItException {@link Status#QUEUE_FULL}
+     */
+    void post(Object payload);
+}

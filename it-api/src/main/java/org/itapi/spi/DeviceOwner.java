@@ -1,0 +1,19 @@
+package org.itapi.spi;
+
+import org.itapi.Counter;
+import org.itapi.Failure;
+
+/** Takes a {@link Device}'s reports. The runtime implements it; any thread may call it. */
+public interface DeviceOwner {
+    /** Reports that a port went up or down. */
+    void portChanged(int port, boolean up);
+
+    /** Reports that the device or one of its queues failed. The provider also ends each queue pair that is affected. */
+    void failed(Failure failure);
+
+    /** Reports a device event that needs no action, such as one with an unknown code. */
+    void notice(Failure notice);
+
+    /** Adds one to a counter that belongs to no endpoint. */
+    void count(Counter counter);
+}

@@ -1,0 +1,103 @@
+package org.itapi.spi;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/**
+ * The one lock on an endpoint's data path, shared by the runtime and the provider. Reentrant.
+ *
+ * <p>Taking it costs one atomic instruction and releasing it a plain store, because waiters spin and then nap rather than
+ * queue. So never block while holding it, and never wait for one endpoint's lock while holding another's.
+ */
+public final class EndpointLock {
+    private static final VarHandle OWNER = field("owner", long.class);
+    private static final VarHandle TURNS = field("turns", int.class);
+
+    // A thread ID rather than a reference, whose store would run the collector's barrier.
+    @SuppressWarnings("UnusedVariable")
+    private volatile long owner;
+
+    @SuppressWarnings("UnusedVariable")
+    private int turns;
+
+    private volatile boolean wanted;
+    private int depth;
+
+    /** Makes a free lock. */
+    public EndpointLock() {}
+
+    /** Takes the lock. */
+    public void lock() {
+        long me = Thread.currentThread().threadId();
+        if (!OWNER.compareAndSet(this, 0L, me)) {
+            lockSlowly(me);
+        }
+    }
+
+    private void lockSlowly(long me) {
+        if (owner == me) {
+            depth++;
+            return;
+        }
+        for (int tries = 0; owner != 0 || !OWNER.compareAndSet(this, 0L, me); tries++) {
+            wanted = true;
+            pause(tries);
+        }
+        wanted = false;
+    }
+
+    /** Takes the lock if nobody, the caller included, holds it or waits for it. So a polling loop starves no post. */
+    public boolean tryLock() {
+        return !wanted && OWNER.compareAndSet(this, 0L, Thread.currentThread().threadId());
+    }
+
+    /** Releases the lock. */
+    public void unlock() {
+        if (depth > 0) {
+            depth--;
+        } else {
+            TURNS.setOpaque(this, turns + 1);
+            OWNER.setRelease(this, 0L);
+        }
+    }
+
+    /** Tells whether the calling thread holds the lock. */
+    public boolean isHeld() {
+        return owner == Thread.currentThread().threadId();
+    }
+
+    /**
+     * Waits until another thread that holds the lock now has released it, or until {@code giveUp} is true. After a
+     * volatile store that revokes some memory, this shows that nobody still uses it under this lock.
+     */
+    public void awaitRelease(BooleanSupplier giveUp) {
+        int turn = (int) TURNS.getVolatile(this);
+        for (int tries = 0;
+                owner != 0 && (int) TURNS.getVolatile(this) == turn && !isHeld() && !giveUp.getAsBoolean();
+                tries++) {
+            pause(tries);
+        }
+    }
+
+    /** Waits a little, and longer as {@code tries} grows: by spinning, then yielding, then napping. */
+    @SuppressWarnings("ThreadPriorityCheck") // The holder may be waiting for this very core.
+    public static void pause(int tries) {
+        if (tries < 128) {
+            Thread.onSpinWait();
+        } else if (tries < 144) {
+            Thread.yield();
+        } else {
+            LockSupport.parkNanos(20_000);
+        }
+    }
+
+    private static VarHandle field(String name, Class<?> type) {
+        try {
+            return MethodHandles.lookup().findVarHandle(EndpointLock.class, name, type);
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(name, e);
+        }
+    }
+}

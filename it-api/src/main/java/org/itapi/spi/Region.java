@@ -1,0 +1,17 @@
+package org.itapi.spi;
+
+import org.itapi.MemoryOptions;
+
+/**
+ * Registered memory. The runtime first closes the windows on it, and waits out posts that name it. Requests that were
+ * posted earlier may still name it: they fail. After close returns, nothing touches the memory.
+ */
+public interface Region extends Resource {
+    /** Returns the key for peers. */
+    int key();
+
+    /** Changes the remote rights, and the key with them. */
+    default void modify(MemoryOptions options) {
+        throw Unsupported.feature("way to modify a region");
+    }
+}
