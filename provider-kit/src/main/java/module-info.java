@@ -5,4 +5,6 @@ import org.jspecify.annotations.NullMarked;
 module org.itapi.kit {
     requires static transitive org.jspecify;
     requires transitive org.itapi;
+
+    exports org.itapi.kit;
 }

@@ -1,0 +1,180 @@
+package org.itapi.kit;
+
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.Queue;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * An adapter's one background thread: it serves I/O that nobody polls for, timers, and tasks from other threads.
+ *
+ * <p>While any {@link Polled} is active it also ticks, to take over from a poller that has stopped. Otherwise it sleeps.
+ */
+public final class ProgressThread {
+    private static final System.Logger LOG = System.getLogger("org.itapi.kit");
+    private static final long TICK_NS = 2_000_000;
+    private static final long FOREVER_NS = TimeUnit.DAYS.toNanos(1);
+
+    /** A task that waits for its time. */
+    public final class Timer {
+        private final long dueNs;
+        private final long order = timersMade++;
+        private final Runnable task;
+
+        private Timer(long dueNs, Runnable task) {
+            this.dueNs = dueNs;
+            this.task = task;
+        }
+
+        /** Drops the task, unless it is already about to run. */
+        public void cancel() {
+            synchronized (timers) {
+                timers.remove(this);
+            }
+        }
+    }
+
+    private final Reactor reactor;
+    private final Thread thread;
+    private final long startNs = System.nanoTime();
+    private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
+    private final TreeSet<Timer> timers = new TreeSet<>(
+            Comparator.<Timer>comparingLong(timer -> timer.dueNs).thenComparingLong(timer -> timer.order));
+    private final PolledSet active = new PolledSet();
+    private long timersMade;
+    private long nextTickNs;
+    private volatile long sleepsUntilNs;
+    private volatile boolean stopping;
+
+    /** Starts the thread, as a daemon. */
+    public ProgressThread(String name, Reactor reactor) {
+        this.reactor = reactor;
+        thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+        thread.start();
+    }
+
+    /** Runs a task on the thread, soon. */
+    public void execute(Runnable task) {
+        tasks.add(task);
+        wakeBy(0);
+    }
+
+    /** Runs a task on the thread after a delay, to the millisecond. */
+    public Timer schedule(Duration delay, Runnable task) {
+        Timer timer;
+        synchronized (timers) {
+            timer = new Timer(now() + Math.min(TimeUnit.NANOSECONDS.convert(delay), Long.MAX_VALUE / 2), task);
+            timers.add(timer);
+        }
+        wakeBy(timer.dueNs);
+        return timer;
+    }
+
+    /** Tells whether the caller is this thread. */
+    public boolean isCurrent() {
+        return Thread.currentThread().equals(thread);
+    }
+
+    /** Runs the tasks that are queued, closes the reactor, and waits a bounded time for the thread to end. */
+    public void stop() {
+        stopping = true;
+        reactor.wakeUp();
+        boolean interrupted = Thread.interrupted();
+        try {
+            if (!isCurrent()) {
+                thread.join(5000);
+            }
+        } catch (InterruptedException e) {
+            interrupted = true;
+        }
+        if (interrupted) {
+            Thread.currentThread().interrupt();
+        }
+    }
+
+    void activate(Polled polled) {
+        active.add(polled);
+        wakeBy(now() + TICK_NS);
+    }
+
+    void deactivate(Polled polled) {
+        active.remove(polled);
+    }
+
+    private long now() {
+        return System.nanoTime() - startNs;
+    }
+
+    private void wakeBy(long dueNs) {
+        if (dueNs < sleepsUntilNs) {
+            reactor.wakeUp();
+        }
+    }
+
+    private void run() {
+        while (!stopping) {
+            try {
+                sleep();
+                // Bounded, so that a task that queues itself again does not shut out I/O.
+                runTasks(256);
+                runTimers();
+                tick();
+            } catch (RuntimeException | OutOfMemoryError | InternalError | LinkageError e) {
+                LOG.log(System.Logger.Level.ERROR, "The progress thread met an error, and goes on", e);
+                LockSupport.parkNanos(TICK_NS);
+            }
+        }
+        try {
+            runTasks(1 << 20);
+        } finally {
+            reactor.close();
+        }
+    }
+
+    private void sleep() {
+        // Published before the queues are read, so that whoever adds to one afterwards sends a wake-up.
+        sleepsUntilNs = Long.MAX_VALUE;
+        long now = now();
+        long until = !tasks.isEmpty() ? now : active.members().length > 0 ? nextTickNs : now + FOREVER_NS;
+        synchronized (timers) {
+            until = timers.isEmpty() ? until : Math.min(until, timers.first().dueNs);
+        }
+        sleepsUntilNs = until;
+        reactor.await((int) Math.ceilDiv(Math.max(0, until - now), 1_000_000));
+        sleepsUntilNs = 0;
+    }
+
+    private void runTasks(int most) {
+        Runnable task;
+        for (int i = 0; i < most && (task = tasks.poll()) != null; i++) {
+            task.run();
+        }
+    }
+
+    private void runTimers() {
+        long now = now();
+        while (true) {
+            Timer due;
+            synchronized (timers) {
+                if (timers.isEmpty() || timers.first().dueNs > now) {
+                    return;
+                }
+                due = timers.removeFirst();
+            }
+            due.task.run();
+        }
+    }
+
+    private void tick() {
+        long now = now();
+        if (now >= nextTickNs) {
+            nextTickNs = now + TICK_NS;
+            for (Polled polled : active.members()) {
+                polled.tick();
+            }
+        }
+    }
+}

@@ -1,0 +1,56 @@
+package org.itapi.kit;
+
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import org.itapi.AdapterOptions;
+import org.itapi.spi.CompletionQueue;
+import org.itapi.spi.Device;
+
+/** The transport-independent part of a software adapter: its keys, its threads and its completion queues. */
+public abstract class SoftDevice implements Device {
+    private final KeyTable keys;
+    private final ProgressThread progress;
+    private final ExecutorService workers;
+    private final int polledLimit;
+
+    /**
+     * Starts the progress thread.
+     *
+     * @param polledLimit how many active pairs one poll visits at most; the progress thread serves the rest
+     * @param mirror {@link KeyMirror#NONE}, unless peers check keys themselves
+     */
+    protected SoftDevice(String name, AdapterOptions options, Reactor reactor, int polledLimit, KeyMirror mirror) {
+        this.polledLimit = polledLimit;
+        keys = new KeyTable(mirror, options.stallTimeout());
+        // A thread for each slow operation, so that a stalled disk holds up no other endpoint.
+        workers = Executors.newCachedThreadPool(Thread.ofPlatform()
+                .daemon()
+                .name("itapi-" + name + "-worker-", 1)
+                .factory());
+        progress = new ProgressThread("itapi-" + name + "-progress", reactor);
+    }
+
+    /** Returns the background thread. */
+    public final ProgressThread progress() {
+        return progress;
+    }
+
+    @Override
+    public final CompletionQueue createCompletionQueue(int size) {
+        return new PollGroup(polledLimit);
+    }
+
+    @Override
+    public void close() {
+        workers.shutdown();
+        progress.stop();
+    }
+
+    final KeyTable keys() {
+        return keys;
+    }
+
+    final ExecutorService workers() {
+        return workers;
+    }
+}

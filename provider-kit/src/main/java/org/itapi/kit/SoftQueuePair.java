@@ -1,0 +1,142 @@
+package org.itapi.kit;
+
+import java.time.Duration;
+import org.itapi.ConnectionInfo;
+import org.itapi.Operation;
+import org.itapi.PostFlags;
+import org.itapi.spi.QueuePair;
+import org.itapi.spi.QueuePairOwner;
+import org.itapi.spi.WorkRequest;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The transport-independent part of a software connection. A transport adds the steps of {@link Polled}, set-up and
+ * teardown, and calls {@link #end} exactly when it stops touching posted memory. It may go on stepping afterwards, to
+ * send its last bytes, until it calls {@link #retire()}.
+ */
+public abstract class SoftQueuePair extends Polled implements QueuePair {
+    /** The runtime's side of the connection. */
+    protected final QueuePairOwner owner;
+
+    /** What the application has posted. */
+    protected final SendQueue sends;
+
+    /** Where the peer's messages go. */
+    protected final ReceiveQueue receives;
+
+    /** What carries out the peer's one-sided operations. */
+    protected final Responder responder;
+
+    private final SoftZone zone;
+    private volatile boolean awaitingOthers;
+    private boolean ended;
+
+    /** Makes a pair in a zone. */
+    @SuppressWarnings("this-escape") // The parts only keep the reference, and the zone uses it only for the lock.
+    protected SoftQueuePair(SoftZone zone, QueuePairOwner owner) {
+        super(zone.device(), owner);
+        this.zone = zone;
+        this.owner = owner;
+        sends = new SendQueue(this, owner);
+        receives = new ReceiveQueue(this, owner);
+        responder = new Responder(this, zone, owner);
+        zone.pairs.add(this);
+    }
+
+    /** Lets go of the transport, under the lock, for {@link #close()}. It tries to deliver what has completed. */
+    protected abstract void closeTransport();
+
+    @Override
+    public final boolean postSend(WorkRequest request) {
+        if (ended) {
+            return false;
+        }
+        sends.add(request);
+        posted(request.flags().has(PostFlags.MORE));
+        return true;
+    }
+
+    @Override
+    public final boolean postReceive(WorkRequest request) {
+        if (ended) {
+            return false;
+        }
+        receives.add(request);
+        if (receives.isWaiting() && isWatched()) {
+            step(true);
+        }
+        return true;
+    }
+
+    @Override
+    public final void close() {
+        lock.lock();
+        try {
+            closeTransport();
+            release(null);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Tells whether the connection has ended. */
+    protected final boolean isEnded() {
+        return ended;
+    }
+
+    /** Reports the end, once: orderly if there is no fault. */
+    protected final void end(@Nullable Fault fault) {
+        if (release(fault)) {
+            owner.ended(fault == null ? null : fault.failure());
+        }
+    }
+
+    /** Reports that the peer turned the connect away, unless the attempt has ended. */
+    protected final void endRejected(@Nullable ConnectionInfo info, byte[] privateData) {
+        if (release(null)) {
+            owner.rejected(info, privateData);
+        }
+    }
+
+    /** Runs a task under the lock after a delay, and then a step. */
+    protected final ProgressThread.Timer after(Duration delay, Runnable task) {
+        return progress.schedule(delay, () -> {
+            lock.lock();
+            try {
+                task.run();
+                step(true);
+            } finally {
+                lock.unlock();
+            }
+        });
+    }
+
+    private boolean release(@Nullable Fault fault) {
+        if (ended) {
+            return false;
+        }
+        ended = true;
+        zone.pairs.remove(this);
+        WorkRequest blamed = fault == null ? null : fault.request();
+        if (fault != null && blamed != null && blamed.operation() != Operation.RECEIVE) {
+            owner.sendFailed(blamed.id(), fault.failure().status(), 0);
+        }
+        sends.abandon();
+        receives.abandon(fault);
+        return true;
+    }
+
+    /** Waits for other pairs' steps from inside this one's. Two pairs doing so must not wait for each other. */
+    final void awaitOthers(Grant revoked) {
+        awaitingOthers = true;
+        try {
+            zone.awaitSteps(revoked);
+        } finally {
+            awaitingOthers = false;
+        }
+    }
+
+    final void awaitStep() {
+        lock.awaitRelease(() -> awaitingOthers);
+    }
+}

@@ -1,0 +1,69 @@
+package org.itapi.kit;
+
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.itapi.MemoryOptions;
+import org.itapi.spi.Linkable;
+import org.itapi.spi.LinkableRegion;
+import org.itapi.spi.Region;
+import org.itapi.spi.SharedQueue;
+import org.itapi.spi.Zone;
+
+/** A software protection zone: its regions, windows and shared queues. A transport adds its queue pairs. */
+public abstract class SoftZone implements Zone {
+    final KeyTable keys;
+    final Set<SoftQueuePair> pairs = ConcurrentHashMap.newKeySet();
+    private final SoftDevice device;
+
+    /** Makes an empty zone. */
+    protected SoftZone(SoftDevice device) {
+        this.device = device;
+        this.keys = device.keys();
+    }
+
+    @Override
+    public final Region register(MemorySegment segment, MemoryOptions options) {
+        return new RegisteredRegion(this, segment, options);
+    }
+
+    @Override
+    public final LinkableRegion createUnlinkedRegion() {
+        return new LinkedRegion(this);
+    }
+
+    @Override
+    public final Linkable createWindow(boolean narrow) {
+        return new Link(this, narrow, null);
+    }
+
+    @Override
+    public final SharedQueue createSharedQueue(int depth, int gather, Runnable lowWatermark) {
+        return new SharedReceives(depth, lowWatermark);
+    }
+
+    @Override
+    public void close() {
+        // Holds nothing: the runtime has closed its children.
+    }
+
+    final SoftDevice device() {
+        return device;
+    }
+
+    /** Waits out the steps that may have looked up a key before it was revoked. */
+    final void awaitSteps(Grant revoked) {
+        if (revoked.only != null) {
+            revoked.only.awaitStep();
+        } else {
+            pairs.forEach(SoftQueuePair::awaitStep);
+        }
+    }
+
+    /** Revokes a key, and waits until nothing uses it. The caller holds no endpoint's lock. */
+    final void revokeAndAwait(Grant grant) {
+        keys.revoke(grant);
+        awaitSteps(grant);
+        keys.awaitPeers(grant);
+    }
+}
