@@ -1,8 +1,14 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The kit that every provider passes. */
+/** The kit that every provider passes. It is open because JUnit calls the rules by reflection. */
 @NullMarked
-module org.itapi.conformance {
+open module org.itapi.conformance {
     requires static org.jspecify;
-    requires org.itapi;
+    requires transitive org.itapi;
+    requires transitive org.junit.jupiter.api;
+    requires org.junit.jupiter.engine;
+    requires org.junit.jupiter.params;
+    requires org.junit.platform.launcher;
+
+    exports org.itapi.conformance;
 }
