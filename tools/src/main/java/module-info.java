@@ -1,10 +1,20 @@
 import org.jspecify.annotations.NullMarked;
 
-/** The itapi command and the distribution. */
+/** The itapi command and the distribution. It exports nothing: the command line is its interface. */
 @NullMarked
 module org.itapi.tools {
     requires static org.jspecify;
     requires org.itapi;
     requires org.itapi.conformance;
     requires info.picocli;
+    requires jdk.management;
+
+    opens org.itapi.tools to
+            info.picocli;
+    opens org.itapi.tools.perf to
+            info.picocli;
+    opens org.itapi.tools.ping to
+            info.picocli;
+    opens org.itapi.tools.support to
+            info.picocli;
 }
