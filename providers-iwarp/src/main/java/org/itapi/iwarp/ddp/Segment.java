@@ -16,14 +16,14 @@ import org.itapi.iwarp.mpa.WireBuffer;
 public final class Segment {
     public static final int TAGGED_HEADER = 14;
     public static final int UNTAGGED_HEADER = 18;
+    public static final int QUEUE = 6;
+    public static final int SEQUENCE = 10;
 
     private static final int TAGGED = 0x80;
     private static final int LAST = 0x40;
     private static final int VERSION = 0x03;
     private static final int STAG = 2;
     private static final int TAGGED_OFFSET = 6;
-    private static final int QUEUE = 6;
-    private static final int SEQUENCE = 10;
     private static final int MESSAGE_OFFSET = 14;
     private static final WireBuffer NOTHING = new WireBuffer(0);
 
@@ -64,11 +64,6 @@ public final class Segment {
         this.at = at;
         this.length = length;
         control = length == 0 ? 0 : buffer.bytes().get(at);
-    }
-
-    /** Lets go of the buffer, which may belong to a pool. */
-    public void unwrap() {
-        wrap(NOTHING, 0, 0);
     }
 
     /** Returns whether the ULPDU is long enough for its header. */
@@ -135,6 +130,20 @@ public final class Segment {
 
     public int payloadLength() {
         return length - headerLength();
+    }
+
+    /** Reads a field of the layer above, at an offset from the segment's start. */
+    public int intAt(int offset) {
+        return buffer.bytes().getInt(at + offset);
+    }
+
+    public long longAt(int offset) {
+        return buffer.bytes().getLong(at + offset);
+    }
+
+    /** Copies the whole segment to the start of an array. */
+    public void copyTo(byte[] target) {
+        buffer.bytes().get(at, target, 0, length);
     }
 
     /** Returns a copy of the first bytes, for a Terminate to echo. */

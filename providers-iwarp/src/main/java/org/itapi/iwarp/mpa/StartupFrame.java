@@ -66,6 +66,11 @@ public record StartupFrame(
         }
     }
 
+    /** Tells whether the private data fits the frame. */
+    public boolean fits() {
+        return privateData.length + (enhanced == null ? 0 : ENHANCED_LENGTH) <= MAX_PRIVATE_DATA;
+    }
+
     /** Returns the frame as it goes on the wire. */
     public byte[] toBytes() {
         int length = privateData.length + (enhanced == null ? 0 : ENHANCED_LENGTH);

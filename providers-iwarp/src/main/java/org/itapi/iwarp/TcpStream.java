@@ -1,0 +1,227 @@
+package org.itapi.iwarp;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
+import java.nio.channels.CancelledKeyException;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import org.itapi.iwarp.capture.PcapFile;
+import org.itapi.iwarp.mpa.Fpdu;
+import org.itapi.iwarp.mpa.WireBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A non-blocking socket and its staged bytes. I/O errors are kept rather than thrown, so that what arrived before one
+ * can still be processed. It has one user at a time: a handshake, then a queue pair, then {@link Lingering}.
+ */
+final class TcpStream {
+    final Staging input = new Staging();
+    final Staging output = new Staging();
+    final SocketChannel socket;
+
+    private final IwarpDevice device;
+    private final SelectionKey key;
+    private InetSocketAddress local = new InetSocketAddress(0);
+    private InetSocketAddress remote = local;
+    private PcapFile.@Nullable Tap tap;
+    private @Nullable IOException error;
+    private int interest;
+    private boolean peerClosed;
+    private boolean finSent;
+    private boolean wasFull;
+    private boolean alive;
+    private boolean inputFull;
+    private boolean readSinceError;
+
+    /** Takes over a socket, and closes it if that fails. */
+    TcpStream(IwarpDevice device, SocketChannel socket, Runnable handler) throws IOException {
+        this.device = device;
+        this.socket = socket;
+        try {
+            socket.configureBlocking(false);
+            // Until an orderly close, a killed process must send a reset. A FIN would look like a disconnect.
+            socket.setOption(StandardSocketOptions.SO_LINGER, 0);
+            key = device.reactor.register(socket, handler);
+        } catch (IOException | RuntimeException e) {
+            Sockets.close(socket);
+            throw e;
+        }
+    }
+
+    /** Notes that the socket is connected. */
+    void opened(boolean initiator) throws IOException {
+        local = (InetSocketAddress) socket.getLocalAddress();
+        remote = (InetSocketAddress) socket.getRemoteAddress();
+        tap = device.capture == null ? null : device.capture.tap(local, remote, initiator);
+    }
+
+    InetSocketAddress local() {
+        return local;
+    }
+
+    InetSocketAddress remote() {
+        return remote;
+    }
+
+    /** Returns the first I/O error. */
+    @Nullable
+    IOException error() {
+        return error;
+    }
+
+    /** Tells whether a read has been tried since the error, or found it. */
+    boolean wasReadSinceError() {
+        return readSinceError;
+    }
+
+    /** Tells whether the last read had no room. */
+    boolean isInputFull() {
+        return inputFull;
+    }
+
+    /** Tells whether the peer's FIN has been read. */
+    boolean isPeerClosed() {
+        return peerClosed;
+    }
+
+    /** Tells whether the peer's host has shown that it is there since the last call: by data, or by making room for ours. */
+    boolean takeSignOfLife() {
+        boolean seen = alive;
+        alive = false;
+        return seen;
+    }
+
+    /** Names what the progress thread runs when the socket is ready. */
+    void handOver(Runnable handler) {
+        key.attach(handler);
+    }
+
+    /** Sets what the progress thread waits for. Less takes effect at its next turn, and more at once. */
+    void watch(int operations) {
+        if (operations != interest) {
+            boolean more = (operations & ~interest) != 0;
+            interest = operations;
+            try {
+                key.interestOps(operations);
+            } catch (CancelledKeyException e) {
+                failed(new IOException("the socket was closed outside the adapter", e));
+            }
+            if (more) {
+                wakeSelector();
+            }
+        }
+    }
+
+    /** Reads once into the open input buffer, and returns the number of bytes. */
+    int read(WireBuffer in) {
+        if (in.room() < Fpdu.MAX_WIRE_LENGTH && in.length() < Fpdu.MAX_WIRE_LENGTH) {
+            in.compact();
+        }
+        int room = Math.min(in.room(), input.batch() + Fpdu.MAX_WIRE_LENGTH - in.length());
+        inputFull = room <= 0;
+        readSinceError = true;
+        if (peerClosed || inputFull) {
+            return 0;
+        }
+        try {
+            int count = socket.read(in.window(in.end(), room));
+            if (count > 0) {
+                if (tap != null) {
+                    tap.received(in.bytes(), in.end(), count);
+                }
+                in.filled(count);
+                alive = true;
+                return count;
+            }
+            // Once a write has taken the error, a reset reads as the end of the stream.
+            if (count < 0 && error == null) {
+                peerClosed = true;
+                if (tap != null) {
+                    tap.finished(false);
+                }
+            }
+        } catch (IOException e) {
+            error = error == null ? e : error;
+        }
+        return 0;
+    }
+
+    /** Stages a start-up frame or a streaming message, and writes what the socket takes. */
+    void send(byte[] bytes) {
+        output.open().append(bytes);
+        flush();
+        output.park(false);
+    }
+
+    /** Writes staged bytes once, and tells whether none is left. */
+    boolean flush() {
+        if (output.isEmpty()) {
+            return true;
+        }
+        WireBuffer out = output.open();
+        try {
+            int count = socket.write(out.window(out.start(), out.length()));
+            if (tap != null) {
+                tap.sent(out.bytes(), out.start(), count);
+            }
+            out.consume(count);
+            alive |= wasFull && count > 0;
+            wasFull = out.length() > 0;
+            return !wasFull;
+        } catch (IOException e) {
+            failed(e);
+            return false;
+        }
+    }
+
+    /** Closes this side's direction. From here on, the kernel delivers what it holds even if the process dies. */
+    void sendFin() {
+        if (!finSent) {
+            finSent = true;
+            try {
+                socket.setOption(StandardSocketOptions.SO_LINGER, -1);
+                socket.shutdownOutput();
+            } catch (IOException e) {
+                failed(e);
+            }
+            if (tap != null) {
+                tap.finished(true);
+            }
+        }
+    }
+
+    /** Closes the socket with a reset, even after a FIN. */
+    void reset() {
+        try {
+            socket.setOption(StandardSocketOptions.SO_LINGER, 0);
+        } catch (IOException e) {
+            failed(e);
+        }
+        close();
+    }
+
+    /** Closes the socket: with a reset, unless the FIN is out. */
+    void close() {
+        input.clear();
+        output.clear();
+        Sockets.close(socket);
+        if (tap != null) {
+            tap.close();
+        }
+        wakeSelector(); // Only a selection frees a registered descriptor.
+    }
+
+    private void wakeSelector() {
+        if (!device.progress().isCurrent()) {
+            device.reactor.wakeUp();
+        }
+    }
+
+    private void failed(IOException e) {
+        if (error == null) {
+            error = e;
+            readSinceError = false;
+        }
+    }
+}
