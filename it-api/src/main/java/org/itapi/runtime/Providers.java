@@ -17,7 +17,7 @@ import org.itapi.spi.Provider;
 
 /** Finds providers and opens their adapters. */
 public final class Providers {
-    private static final System.Logger LOG = System.getLogger("org.itapi");
+    static final System.Logger LOG = System.getLogger("org.itapi");
 
     private Providers() {}
 
@@ -59,7 +59,7 @@ public final class Providers {
                                         .formatted(name, setting, new TreeSet<>(provider.settings())));
                     }
                 }
-                throw new ItException(Status.UNSUPPORTED, "The runtime is not built yet.");
+                return new Adapter(provider, name, options);
             }
         }
         throw unavailable("There is no adapter '" + name + "'.");

@@ -11,7 +11,7 @@ public interface DatagramPair extends WorkQueues {
 
     /**
      * Starts to join a multicast group. Called without the lock, and never once close has begun. Closing the result
-     * leaves the group. The runtime cancels it at the deadline, and the provider then frees what it holds.
+     * leaves the group, and so does closing the pair. The runtime cancels it at the deadline, and the provider then frees what it holds.
      */
     default CompletableFuture<Destination> join(InetSocketAddress group) {
         throw Unsupported.feature("multicast");

@@ -45,6 +45,9 @@ public interface WorkOwner {
     /** Reports why a receive failed. A shared receive that was taken but not filled is reported as FLUSHED. */
     void receiveFailed(long id, Status status, long vendorCode);
 
+    /** Reports that a receive already reported to {@link #receiveCompletions()} was solicited, for devices that learn so late. */
+    void solicitedArrived();
+
     /** Asks for the requests that a post turned down. They are offered before this returns. */
     void resume();
 

@@ -1,0 +1,452 @@
+package org.itapi.runtime;
+
+import java.io.IOException;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.util.Collections;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BiConsumer;
+import java.util.stream.Collectors;
+import org.itapi.AsyncEvent;
+import org.itapi.Capability;
+import org.itapi.ConnectOptions;
+import org.itapi.ConnectionEvent;
+import org.itapi.ConnectionInfo;
+import org.itapi.Counter;
+import org.itapi.EndpointOptions;
+import org.itapi.EndpointState;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Limit;
+import org.itapi.Operation;
+import org.itapi.Status;
+import org.itapi.cm.EndpointMachine;
+import org.itapi.cm.EndpointMachine.Action;
+import org.itapi.cm.EndpointMachine.State;
+import org.itapi.spi.IncomingConnection;
+import org.itapi.spi.QueuePair;
+import org.jspecify.annotations.Nullable;
+
+/** A connected endpoint's calls, state and watermarks. Each of its connections is a {@link Connection}. */
+@SuppressWarnings("EnumOrdinal") // Ordinals are bit positions in memory only.
+final class RcEndpoint extends PostingEndpoint {
+    private static final Set<State> SENDING =
+            EnumSet.complementOf(EnumSet.of(State.UNCONNECTED, State.ACTIVE_PENDING1));
+    private static final Map<Capability, List<Operation>> OPERATIONS = Map.of(
+            Capability.ATOMICS, List.of(Operation.FETCH_ADD, Operation.COMPARE_SWAP),
+            Capability.IMMEDIATE_DATA, List.of(Operation.WRITE),
+            Capability.REMOTE_UNLINK, List.of(Operation.SEND),
+            Capability.FLUSH, List.of(Operation.FLUSH),
+            Capability.ATOMIC_WRITE, List.of(Operation.ATOMIC_WRITE),
+            Capability.VERIFY, List.of(Operation.VERIFY_COMPUTE, Operation.VERIFY_CHECK));
+
+    final QueueDispatcher<ConnectionEvent> events;
+    final @Nullable Srq shared;
+    /** The narrow windows that may be linked through this endpoint. */
+    final Set<Links> windows = ConcurrentHashMap.newKeySet(1);
+
+    private final AtomicLong sharedConsumed = new AtomicLong();
+    private volatile State state = State.UNCONNECTED;
+    private volatile @Nullable Connection connection;
+    private volatile Set<Capability> offered;
+    /** The operations that {@link #refusal} has let through since the state last changed, as bits. */
+    private int admitted;
+
+    private long sharedFilled;
+    private int softWatermark;
+    private int hardWatermark;
+
+    RcEndpoint(
+            Pz zone,
+            Completions forSends,
+            Completions forReceives,
+            QueueDispatcher<ConnectionEvent> events,
+            @Nullable Srq shared,
+            EndpointOptions options) {
+        super(zone, forSends, forReceives, options);
+        this.events = events;
+        this.shared = shared;
+        offered = zone.adapter.device.capabilities(options, zone.features.capabilities);
+        if (shared != null) {
+            shared.join(forReceives);
+        }
+    }
+
+    @Override
+    RcEndpoint self() {
+        return this;
+    }
+
+    @Override
+    public EndpointState state() {
+        return EndpointState.valueOf(state.name());
+    }
+
+    @Override
+    public EndpointOptions options() {
+        return options;
+    }
+
+    @Override
+    public void modify(EndpointOptions asked) {
+        EndpointOptions changed = zone.features.resolve(asked);
+        locked(() -> {
+            requireOpen();
+            if (state != State.UNCONNECTED || receives.outstanding() > 0) {
+                throw Errors.of(
+                        Status.INVALID_STATE,
+                        "The endpoint is %s with %d receives posted. Modify it while it is unconnected, before posting.",
+                        state,
+                        receives.outstanding());
+            }
+            if (!changed.sharedReceiveQueue().equals(options.sharedReceiveQueue())
+                    || !changed.receiveDispatcher().equals(options.receiveDispatcher())) {
+                throw Errors.of(
+                        Status.INVALID_ARGUMENT,
+                        "An endpoint keeps its dispatchers and its shared queue. Start from its options(), or make a new one.");
+            }
+            offered = zone.adapter.device.capabilities(changed, zone.features.capabilities);
+            options = changed;
+            sends.resize(changed.sendDepth());
+            receives.resize(shared == null ? changed.receiveDepth() : 1);
+        });
+    }
+
+    @Override
+    public Set<Capability> capabilities() {
+        Connection current = connection;
+        return offered.stream()
+                .filter(capability -> current == null
+                        || !OPERATIONS.containsKey(capability)
+                        || !Collections.disjoint(
+                                OPERATIONS.get(capability), current.peer().operations()))
+                .collect(Collectors.toUnmodifiableSet());
+    }
+
+    @Override
+    public Optional<ConnectionInfo> connection() {
+        return Optional.ofNullable(connection).map(current -> current.info);
+    }
+
+    @Override
+    public void connect(InetSocketAddress address, ConnectOptions options) {
+        Errors.requireResolved(address);
+        checkConnect(options);
+        start(
+                EndpointMachine.Event.CONNECT,
+                Peer.outgoing(address.getAddress()),
+                options,
+                (current, pair) -> pair.connect(address, current.withDeadline(options)));
+    }
+
+    @Override
+    public void convert(SocketChannel socket, ConnectOptions options) {
+        checkConnect(options);
+        start(EndpointMachine.Event.CONNECT, peerOf(socket), options, (current, pair) -> {
+            current.converting = true;
+            pair.convert(socket, current.withDeadline(options));
+        });
+    }
+
+    @Override
+    public void convertRaw(SocketChannel socket, byte[] lastStreamingMessage) {
+        byte[] message = lastStreamingMessage.clone();
+        start(
+                EndpointMachine.Event.CONVERT_RAW,
+                peerOf(socket),
+                ConnectOptions.defaults(),
+                (_, pair) -> pair.convertRaw(socket, message));
+    }
+
+    void accept(IncomingConnection request, Peer peer, byte[] privateData) {
+        start(
+                EndpointMachine.Event.ACCEPT,
+                peer,
+                ConnectOptions.defaults(),
+                (_, pair) -> pair.accept(request, privateData));
+    }
+
+    private Peer peerOf(SocketChannel socket) {
+        zone.features.require(Capability.SOCKET_CONVERSION);
+        Errors.requireConnected(socket);
+        try {
+            if (socket.getRemoteAddress() instanceof InetSocketAddress address) {
+                Peer peer = Peer.outgoing(address.getAddress());
+                // Refused at the call, so that the socket stays the caller's.
+                zone.adapter.peers.judge(peer).denial().ifPresent(denial -> {
+                    zone.adapter.totals.count(Counter.DENIED_PEERS);
+                    throw new ItException(denial);
+                });
+                return peer;
+            }
+        } catch (IOException e) {
+            throw new ItException(Status.INVALID_ARGUMENT, "The socket was closed during the call. Keep it open.", e);
+        }
+        throw Errors.of(Status.INVALID_ARGUMENT, "Only a TCP socket can be converted. Connect one to an IP address.");
+    }
+
+    private void checkConnect(ConnectOptions options) {
+        zone.features.within(Limit.CONNECT_DATA, "The length of the private data", options.privateData().length);
+        zone.features.requireIf(options.threeWay(), Capability.THREE_WAY_HANDSHAKE);
+    }
+
+    private void start(
+            EndpointMachine.Event call, Peer peer, ConnectOptions options, BiConsumer<Connection, QueuePair> start) {
+        var current = new Connection(this, peer);
+        // Held open until a pair that failed to start has been closed, which happens outside the lock.
+        runWhileOpen(() -> {
+            try {
+                locked(() -> startLocked(call, current, options, start));
+            } catch (RuntimeException e) {
+                current.closePair();
+                throw e;
+            }
+        });
+    }
+
+    private void startLocked(
+            EndpointMachine.Event call,
+            Connection current,
+            ConnectOptions options,
+            BiConsumer<Connection, QueuePair> start) {
+        call(call);
+        connection = current;
+        try {
+            current.start(options.timeout().orElse(null), start);
+        } catch (RuntimeException e) {
+            current.giveUp();
+            clear();
+            state = State.UNCONNECTED;
+            throw e;
+        }
+    }
+
+    @Override
+    public void confirm() {
+        locked(() -> {
+            call(EndpointMachine.Event.CONFIRM);
+            Objects.requireNonNull(connection).confirm();
+        });
+    }
+
+    @Override
+    public void disconnect() {
+        locked(() -> {
+            requireOpen();
+            if (connection != null) {
+                connection.disconnect();
+            }
+        });
+    }
+
+    @Override
+    public void reset() {
+        runWhileOpen(() -> {
+            Connection old = connection;
+            if (EndpointMachine.TABLE.step(state, EndpointMachine.Event.RESET).action() == Action.CLEAR
+                    && old != null) {
+                old.closePair();
+                revokeWindows();
+            }
+            locked(() -> {
+                if (Objects.equals(old, connection) && call(EndpointMachine.Event.RESET) == Action.CLEAR) {
+                    clear();
+                }
+            });
+        });
+    }
+
+    private void clear() {
+        connection = null;
+        cause = null;
+        ended = false;
+        mayComplete = false;
+        admitted = 0;
+    }
+
+    @Override
+    public void setHighWatermarks(int soft, int hard) {
+        zone.features.require(Capability.SHARED_RECEIVE_QUEUES);
+        Errors.requireNotNegative("The soft watermark", soft);
+        Errors.requireNotNegative("The hard watermark", hard);
+        locked(() -> {
+            requireOpen();
+            if (shared == null) {
+                throw Errors.of(
+                        Status.INVALID_STATE,
+                        "Watermarks are for an endpoint on a shared receive queue. Give it one in its options.");
+            }
+            softWatermark = soft;
+            hardWatermark = hard;
+        });
+    }
+
+    /** Queues the completion of a shared receive, and applies the watermarks. */
+    void completeShared(Srq queue, Request request, Connection current) {
+        long held = ++sharedFilled - sharedConsumed.getAcquire();
+        boolean success = request.status == Request.SUCCESS;
+        queue.complete(this, request);
+        if (success && softWatermark > 0 && held > softWatermark) {
+            softWatermark = 0;
+            zone.adapter.raise(AsyncEvent.Kind.HIGH_WATERMARK, this, null);
+        }
+        if (success && hardWatermark > 0 && held > hardWatermark) {
+            current.abort(Failure.of(
+                    Status.HIGH_WATERMARK,
+                    "The endpoint held %d shared receives, above its hard watermark of %d. Consume completions sooner, or raise it."
+                            .formatted(held, hardWatermark)));
+        }
+    }
+
+    @Override
+    void sharedReceiveConsumed() {
+        sharedConsumed.setRelease(sharedConsumed.getPlain() + 1);
+        Objects.requireNonNull(shared).consumed();
+    }
+
+    /** Moves the state, and returns what to do. */
+    Action fire(EndpointMachine.Event event) {
+        var row = EndpointMachine.TABLE.step(state, event);
+        state = row.to();
+        admitted = 0;
+        return row.action();
+    }
+
+    private Action call(EndpointMachine.Event event) {
+        requireOpen();
+        Action action = fire(event);
+        if (action == Action.REFUSE) {
+            String remedy = switch (event) {
+                case CONFIRM -> "Confirm a three-way connect once its accept has arrived";
+                case RESET -> "Disconnect it, and wait for the terminal event";
+                default -> "Use an unconnected endpoint, or reset an ended one";
+            };
+            throw Errors.of(
+                    Status.INVALID_STATE, "The endpoint is %s, which does not allow %s. %s.", state, event, remedy);
+        }
+        return action;
+    }
+
+    /** Applies a changed peer table. */
+    void reviewPeer() {
+        locked(() -> {
+            if (connection != null) {
+                connection.review();
+            }
+        });
+    }
+
+    @Override
+    void require(Capability capability) {
+        if (!offered.contains(capability)) {
+            zone.features.require(capability);
+            throw Errors.of(
+                    Status.UNSUPPORTED,
+                    "This endpoint's options turn off %s. Turn it on, if the peer has it.",
+                    capability);
+        }
+    }
+
+    @Override
+    void admit(Operation operation) {
+        int bit = 1 << operation.ordinal();
+        if ((admitted & bit) == 0) {
+            ItException refusal = refusal(operation);
+            if (refusal != null) {
+                throw refusal;
+            }
+            admitted |= bit;
+        }
+    }
+
+    private @Nullable ItException refusal(Operation operation) {
+        if (operation == Operation.RECEIVE) {
+            return shared == null
+                    ? null
+                    : Errors.of(
+                            Status.INVALID_STATE,
+                            "This endpoint takes its receives from a shared queue. Post them there.");
+        }
+        Connection current = connection;
+        if (current == null || !SENDING.contains(state)) {
+            return Errors.of(
+                    Status.INVALID_STATE,
+                    "The endpoint is %s, so it takes only receives. Post the %s once it is established.",
+                    state,
+                    operation);
+        }
+        if (operation == Operation.LINK || operation == Operation.UNLINK) {
+            return null;
+        }
+        if (!current.peer().operations().contains(operation)) {
+            return Errors.of(
+                    Status.OPERATION_NOT_ALLOWED,
+                    "The peer table does not allow %s with this peer. Add it to the peer's entry before connecting.",
+                    operation);
+        }
+        ConnectionInfo info = current.info;
+        int readDepth = info != null
+                ? info.outboundReadDepth()
+                : options.outboundReadDepth().orElse(0);
+        if (readDepth == 0 && !ended && operation != Operation.SEND && operation != Operation.WRITE) {
+            return Errors.of(
+                    Status.LIMIT_EXCEEDED,
+                    "The outbound read depth is 0, so a %s could never leave. Raise it, and the peer's inbound read depth.",
+                    operation);
+        }
+        return null;
+    }
+
+    @Override
+    boolean failureEndsAll() {
+        return true;
+    }
+
+    @Override
+    void requestRefused(Failure failure) {
+        Objects.requireNonNull(connection).abort(failure);
+    }
+
+    @Override
+    void ledgerAdvanced() {
+        Objects.requireNonNull(connection).disconnectIfDrained();
+    }
+
+    @Override
+    void addTo(Counters sum) {
+        super.addTo(sum);
+        if (isOpen()) {
+            sum.add(state());
+        }
+    }
+
+    @Override
+    void release() {
+        Connection current = connection;
+        try {
+            if (current != null) {
+                current.closePair();
+            }
+        } finally {
+            locked(() -> {
+                if (current != null) {
+                    current.closed();
+                }
+                flush();
+            });
+            revokeWindows();
+            zone.endpointClosed(this);
+        }
+    }
+
+    private void revokeWindows() {
+        windows.forEach(window -> window.revokeIf(binding -> equals(binding.endpoint)));
+    }
+}
