@@ -31,6 +31,11 @@ public final class Fixture implements AutoCloseable {
         this.run = run;
     }
 
+    /** Makes a fixture outside a run, as in a child process. */
+    public static Fixture of(Target target) {
+        return new Fixture(new Run(target, id -> true));
+    }
+
     public Target target() {
         return run.target;
     }
