@@ -5,4 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module org.itapi.shm {
     requires static org.jspecify;
     requires org.itapi.kit;
+
+    provides org.itapi.spi.Provider with
+            org.itapi.shm.ShmProvider;
 }

@@ -72,6 +72,9 @@ public abstract class Polled {
         return true;
     }
 
+    /** Hears that there has been no traffic for a while: the time to give memory back. */
+    protected void idled() {}
+
     /** Takes a step now. For the reactor, timers and workers; the caller holds no other endpoint's lock. */
     public final void drive() {
         lock.lock();
@@ -204,8 +207,9 @@ public abstract class Polled {
         if (idle || (!attended && (!watched || wantsTransmit))) {
             lock.lock();
             try {
-                if (idle) {
+                if (idle && active) {
                     deactivate();
+                    idled();
                 }
                 watched = true;
                 step(false);

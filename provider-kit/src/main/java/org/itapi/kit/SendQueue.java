@@ -103,6 +103,11 @@ public final class SendQueue {
         return id >= done && id <= cursor && id < tail ? ring.get(id) : null;
     }
 
+    /** Returns the oldest request that has not left in full, or null. */
+    public @Nullable WorkRequest unsent() {
+        return cursor < tail ? ring.get(cursor) : null;
+    }
+
     /** Tells whether a posted request has not left yet. */
     public boolean hasUnsent() {
         return cursor < tail;

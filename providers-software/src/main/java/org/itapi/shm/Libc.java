@@ -1,0 +1,162 @@
+package org.itapi.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.MethodHandle;
+import java.util.Locale;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Status;
+
+/**
+ * The libc calls that this provider makes, on 64-bit x86 or Arm Linux. Each returns its result, or minus its errno, and
+ * is repeated after a signal.
+ */
+@SuppressWarnings("restricted")
+final class Libc {
+    static final int EPERM = 1;
+    static final int EAGAIN = 11;
+    static final int ENOMEM = 12;
+    static final int EACCES = 13;
+    static final int ENFILE = 23;
+    static final int EMFILE = 24;
+    static final int ENOSPC = 28;
+    static final int EPIPE = 32;
+    static final int EADDRINUSE = 98;
+    static final int ECONNRESET = 104;
+    static final int ENOBUFS = 105;
+    static final int ETOOMANYREFS = 109;
+    static final int ECONNREFUSED = 111;
+    private static final int EINTR = 4;
+
+    /** SOCK_CLOEXEC, EFD_CLOEXEC and EPOLL_CLOEXEC. */
+    static final int CLOEXEC = 0x80000;
+    /** SOCK_NONBLOCK and EFD_NONBLOCK. */
+    static final int NONBLOCK = 0x800;
+
+    /** One function. Both ABIs pass up to six integers or pointers in registers, so one shape of call fits all. */
+    enum Call {
+        ACCEPT4,
+        BIND,
+        CLOSE,
+        CONNECT,
+        EPOLL_CREATE1,
+        EPOLL_CTL,
+        EPOLL_WAIT,
+        EVENTFD,
+        FALLOCATE,
+        FCNTL,
+        FTRUNCATE,
+        GETEUID,
+        GETSOCKOPT,
+        LISTEN,
+        LSEEK,
+        MADVISE,
+        MEMFD_CREATE,
+        MMAP,
+        MUNMAP,
+        READ,
+        RECVMSG,
+        SEND,
+        SENDMSG,
+        SOCKET,
+        WRITE;
+
+        @SuppressWarnings("ImmutableEnumChecker") // A function's address.
+        private final MemorySegment function =
+                Linker.nativeLinker().defaultLookup().findOrThrow(name().toLowerCase(Locale.ROOT));
+
+        long run(long a, long b, long c, long d, long e, long f) {
+            MemorySegment state = STATE.get();
+            try {
+                while (true) {
+                    long result = (long) INVOKE.invokeExact(function, state, a, b, c, d, e, f);
+                    // The rest return an int, or a count that fits one.
+                    result = this == MMAP || this == LSEEK ? result : (int) result;
+                    if (result != -1) {
+                        return result;
+                    }
+                    int errno = state.get(JAVA_INT, ERRNO);
+                    // Linux frees the descriptor even when close is interrupted.
+                    if (errno != EINTR || this == CLOSE) {
+                        return -errno;
+                    }
+                }
+            } catch (RuntimeException | Error thrown) {
+                throw thrown;
+            } catch (Throwable impossible) {
+                throw new AssertionError(impossible);
+            }
+        }
+
+        int run(long a, long b, long c, long d) {
+            return (int) run(a, b, c, d, 0, 0);
+        }
+
+        int run(long a, long b, long c) {
+            return run(a, b, c, 0);
+        }
+
+        int run(long a) {
+            return run(a, 0, 0, 0);
+        }
+
+        /** Returns a result, or throws its errno. */
+        long check(long result, String purpose) {
+            if (result < 0) {
+                throw new ItException(failure((int) -result, purpose));
+            }
+            return result;
+        }
+
+        Failure failure(int errno, String purpose) {
+            String start =
+                    "Cannot %s: %s failed with errno %d".formatted(purpose, name().toLowerCase(Locale.ROOT), errno);
+            Failure failure = switch (errno) {
+                case EMFILE, ENFILE, ETOOMANYREFS ->
+                    Failure.of(
+                            Status.NO_RESOURCES,
+                            start
+                                    + ", out of descriptors. Each endpoint and allocation holds one: close some, or raise 'ulimit -n'.");
+                case ENOMEM, ENOSPC, ENOBUFS ->
+                    Failure.of(
+                            Status.NO_RESOURCES,
+                            start
+                                    + ", out of memory or mappings. Use less, or raise the memory limit or vm.max_map_count.");
+                case EPERM, EACCES ->
+                    Failure.of(
+                            Status.PERMISSION_DENIED, start + ", not permitted. Check the sandbox or security policy.");
+                default ->
+                    Failure.of(
+                            Status.PROVIDER_ERROR,
+                            start + ". Look it up in errno(3); the shm adapter needs Linux 5.1 or later.");
+            };
+            return failure.withVendorCode(errno);
+        }
+    }
+
+    private static final long ERRNO =
+            Linker.Option.captureStateLayout().byteOffset(MemoryLayout.PathElement.groupElement("errno"));
+    private static final ThreadLocal<MemorySegment> STATE =
+            ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
+    // Declared variadic for fcntl's sake; on these ABIs that changes nothing for the others.
+    private static final MethodHandle INVOKE = Linker.nativeLinker()
+            .downcallHandle(
+                    FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
+                    Linker.Option.captureCallState("errno"),
+                    Linker.Option.firstVariadicArg(2));
+
+    private Libc() {}
+
+    static void close(int descriptor) {
+        if (descriptor >= 0) {
+            Call.CLOSE.run(descriptor);
+        }
+    }
+}

@@ -1,0 +1,308 @@
+package org.itapi.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
+import org.itapi.Access;
+import org.itapi.Operation;
+import org.itapi.kit.Fault;
+import org.itapi.kit.ReceiveQueue;
+import org.itapi.kit.Responder;
+import org.itapi.kit.SendQueue;
+import org.itapi.kit.Slices;
+import org.itapi.spi.WorkOwner;
+import org.itapi.spi.WorkRequest;
+
+/**
+ * Executes the peer's cells, under the endpoint's lock. The peer can change them at any moment, so each field is read
+ * once, and checked before it is used.
+ */
+final class Receiver {
+    /** About one turn of the bulk ring, or of the cells, before the lock is let go. */
+    private static final int BUDGET = Channel.BULK_BYTES;
+
+    private static final int CELL_COST = BUDGET / Channel.CELLS;
+
+    private final MemorySegment memory;
+    private final MemorySegment counters;
+    private final ReceiveQueue receives;
+    private final Responder responder;
+    private final SendQueue sends;
+    private final Transmitter transmitter;
+    private final Answers answers;
+    private final DirectAccess direct;
+    private final Exports.Audience audience;
+    private long cells;
+    private long bulk;
+    private long published;
+    private long received;
+    private long answered;
+    private int budget;
+    private boolean stopped;
+    private boolean slow;
+    private OptionalInt failedId = OptionalInt.empty();
+
+    Receiver(
+            Channel channel,
+            Traffic.Queues queues,
+            Transmitter transmitter,
+            Answers answers,
+            DirectAccess direct,
+            Exports.Audience audience) {
+        memory = channel.theirs;
+        counters = channel.mine;
+        receives = queues.receives();
+        responder = queues.responder();
+        sends = queues.sends();
+        this.transmitter = transmitter;
+        this.answers = answers;
+        this.direct = direct;
+        this.audience = audience;
+    }
+
+    /** Tells whether a cell is waiting. Safe without the lock, as a hint. */
+    boolean hasInput() {
+        long index = cells;
+        return Cell.isStamped((long) Channel.LONG.getAcquire(memory, Cell.offset(index)), index);
+    }
+
+    /** Tells whether the next cell waits for a receive or a worker, either of which causes a step. */
+    boolean isHeld() {
+        return slow || receives.isWaiting();
+    }
+
+    void stop() {
+        stopped = true;
+    }
+
+    OptionalInt failedId() {
+        return failedId;
+    }
+
+    void run() {
+        for (budget = BUDGET; budget > 0 && !stopped; budget -= CELL_COST) {
+            long cell = Cell.offset(cells);
+            long header = (long) Channel.LONG.getAcquire(memory, cell);
+            if (!Cell.isStamped(header, cells)
+                    || !(Cell.kind(header) == Cell.SHORT_SEND ? shortSend(header, cell) : execute(header, cell))) {
+                break;
+            }
+            cells++;
+        }
+    }
+
+    /** Tells the peer what has been executed, and returns whether that is news. */
+    boolean publish() {
+        if (published == cells) {
+            return false;
+        }
+        published = cells;
+        Channel.LONG.setRelease(counters, Channel.CELLS_DONE, cells);
+        return true;
+    }
+
+    private boolean shortSend(long header, long cell) {
+        int length = Cell.length(header);
+        if (length > Cell.SHORT_ROOM || received != 0) {
+            throw Notes.violation("a short Send of " + length + " bytes, too long or inside another");
+        }
+        responder.allow(Operation.SEND);
+        WorkRequest sink = receives.current();
+        if (sink == null) {
+            return false;
+        }
+        Slices.scatter(sink, 0, memory, cell + Cell.SHORT_PAYLOAD, length);
+        receives.complete(length, solicited(header), 0);
+        return true;
+    }
+
+    private boolean execute(long header, long cell) {
+        int length = Cell.length(header);
+        long remaining = memory.get(JAVA_LONG, cell + Cell.REMAINING);
+        int used = Cell.bulk(length);
+        if (remaining < 0 || Cell.bulkOffset(bulk) + used > Channel.BULK_BYTES) {
+            throw Notes.violation("a cell of " + length + " bytes, with " + remaining + " to go");
+        }
+        long payload = used == 0 ? cell + Cell.PAYLOAD : Channel.BULK_RING + Cell.bulkOffset(bulk);
+        try {
+            if (!dispatch(header, cell, payload, remaining)) {
+                return false;
+            }
+        } catch (Fault fault) {
+            if (Cell.kind(header) != Cell.ANSWER) {
+                failedId = OptionalInt.of(memory.get(JAVA_INT, cell + Cell.ID));
+            }
+            throw fault;
+        }
+        if (used > 0) {
+            // At once, so that the peer refills the ring while this side empties it.
+            bulk += used;
+            budget -= used;
+            Channel.LONG.setRelease(counters, Channel.BULK_DONE, bulk);
+        }
+        return true;
+    }
+
+    private boolean dispatch(long header, long cell, long payload, long remaining) {
+        int kind = Cell.kind(header);
+        int length = Cell.length(header);
+        int key = memory.get(JAVA_INT, cell + Cell.KEY);
+        long address = memory.get(JAVA_LONG, cell + Cell.ADDRESS);
+        long operand = memory.get(JAVA_LONG, cell + Cell.OPERAND);
+        if (length > (kind == Cell.VERIFY_CHECK ? Cell.SIZE : remaining)) {
+            throw Notes.violation("a payload of " + length + " bytes in an operation with " + remaining + " to go");
+        }
+        switch (kind) {
+            case Cell.SEND, Cell.PULL -> {
+                return send(header, key, kind == Cell.PULL ? address : payload, remaining, (int) operand);
+            }
+            case Cell.IMMEDIATE -> {
+                return immediate(header, remaining, (int) operand);
+            }
+            case Cell.FLUSH, Cell.VERIFY_COMPUTE, Cell.VERIFY_CHECK -> {
+                if (!slow) {
+                    startSlow(header, key, address, remaining, payload, (int) operand);
+                }
+                return finishSlow(kind);
+            }
+            case Cell.WRITE -> {
+                // The whole rest is checked, so that a Write that runs out of its range places nothing.
+                check(Operation.WRITE, Access.REMOTE_WRITE, key, address, remaining);
+                responder.write(key, address, memory, payload, length);
+            }
+            case Cell.READ -> {
+                check(Operation.READ, Access.REMOTE_READ, key, address, remaining);
+                answers.read(memory.get(JAVA_INT, cell + Cell.ID), key, address, remaining);
+            }
+            case Cell.FETCH_ADD -> atomic(key, responder.fetchAdd(key, address, operand));
+            case Cell.COMPARE_SWAP ->
+                atomic(key, responder.compareSwap(key, address, memory.get(JAVA_LONG, cell + Cell.EXPECTED), operand));
+            case Cell.ATOMIC_WRITE -> {
+                responder.atomicWrite(key, address, operand);
+                answers.value(0);
+            }
+            case Cell.ANSWER -> answer(payload, length, remaining, operand);
+            default -> throw Notes.violation("a cell of unknown kind " + kind);
+        }
+        return true;
+    }
+
+    private boolean send(long header, int key, long source, long remaining, int sourceKey) {
+        responder.allow(Operation.SEND);
+        boolean unlinks = (Cell.flags(header) & Cell.UNLINK) != 0;
+        if (unlinks) {
+            responder.checkUnlink(key);
+        }
+        WorkRequest sink = receives.current();
+        if (sink == null) {
+            return false;
+        }
+        if (remaining > sink.length() - received) {
+            throw Slices.tooLong(sink, received + remaining);
+        }
+        long length = remaining;
+        if (Cell.kind(header) == Cell.PULL) {
+            direct.pull(sourceKey, source, sink, received, length);
+            budget -= (int) Math.min(length, BUDGET);
+            answers.value(0);
+        } else {
+            length = Cell.length(header);
+            Slices.scatter(sink, received, memory, source, length);
+        }
+        received += length;
+        if (length == remaining) {
+            if (unlinks) {
+                responder.unlink(key);
+            }
+            long total = received;
+            received = 0;
+            receives.complete(total, solicited(header) | (unlinks ? WorkOwner.UNLINKED : 0), unlinks ? key : 0);
+        }
+        return true;
+    }
+
+    private boolean immediate(long header, long length, int data) {
+        if (received != 0) {
+            throw Notes.violation("immediate data inside a Send");
+        }
+        responder.allow(Operation.WRITE);
+        if (receives.current() == null) {
+            return false;
+        }
+        receives.complete(length, solicited(header) | WorkOwner.IMMEDIATE, data);
+        return true;
+    }
+
+    private void check(Operation operation, Access right, int key, long address, long length) {
+        if (length == 0) {
+            responder.allow(operation);
+        } else {
+            responder.check(operation, right, key, address, length);
+            audience.offer(key);
+        }
+    }
+
+    private void atomic(int key, long old) {
+        audience.offer(key);
+        answers.value(old);
+    }
+
+    private void startSlow(long header, int key, long address, long length, long payload, int hashLength) {
+        if (Cell.kind(header) == Cell.FLUSH) {
+            responder.startFlush(key, address, length, (Cell.flags(header) & Cell.DURABLE) != 0);
+        } else if (Cell.kind(header) == Cell.VERIFY_COMPUTE) {
+            responder.startVerify(key, address, length, hashLength, null);
+        } else {
+            byte[] expected = memory.asSlice(payload, Cell.length(header)).toArray(JAVA_BYTE);
+            responder.startVerify(key, address, length, expected.length, expected);
+        }
+        slow = true;
+    }
+
+    private boolean finishSlow(int kind) {
+        byte[] result = responder.result();
+        if (result == null) {
+            return false;
+        }
+        slow = false;
+        if (kind == Cell.VERIFY_COMPUTE) {
+            answers.hash(result);
+        } else {
+            answers.value(0);
+        }
+        return true;
+    }
+
+    private void answer(long payload, int length, long remaining, long value) {
+        WorkRequest request = sends.awaited();
+        if (request == null) {
+            throw Notes.violation("an answer that nothing asked for");
+        }
+        Operation operation = request.operation();
+        long expected =
+                operation == Operation.READ || operation == Operation.VERIFY_COMPUTE ? request.length() - answered : 0;
+        if (remaining != expected) {
+            throw Notes.violation(
+                    "an answer of " + remaining + " bytes to a " + operation + " that awaits " + expected);
+        }
+        if (length > 0) {
+            Slices.scatter(request, answered, memory, payload, length);
+        } else if (operation == Operation.FETCH_ADD || operation == Operation.COMPARE_SWAP) {
+            Slices.putResult(request, value);
+        } else if (operation == Operation.SEND) {
+            transmitter.pullAnswered();
+        }
+        answered += length;
+        if (length == remaining) {
+            answered = 0;
+            sends.answered();
+        }
+    }
+
+    private static int solicited(long header) {
+        return (Cell.flags(header) & Cell.SOLICITED) != 0 ? WorkOwner.SOLICITED : 0;
+    }
+}

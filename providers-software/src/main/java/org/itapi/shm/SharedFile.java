@@ -1,0 +1,101 @@
+package org.itapi.shm;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
+import org.itapi.ItException;
+import org.itapi.shm.Libc.Call;
+
+/** Sealed memfds and their mappings. They have no name, so nothing is left when the last process lets go. */
+@SuppressWarnings("restricted")
+final class SharedFile {
+    static final long PAGE = 4096;
+
+    private static final int MFD_CLOEXEC_AND_SEALING = 3;
+    private static final int F_ADD_SEALS = 1033;
+    private static final int F_GET_SEALS = 1034;
+    private static final int F_SEAL_SEAL = 1;
+    private static final int F_SEAL_SHRINK = 2;
+    private static final int F_SEAL_GROW = 4;
+    private static final int F_SEAL_FUTURE_WRITE = 16;
+    private static final int SEEK_END = 2;
+    private static final int PROT_READ = 1;
+    private static final int PROT_READ_WRITE = 3;
+    private static final int MAP_SHARED = 1;
+    private static final int MAP_POPULATE = 0x8000;
+    private static final int MADV_REMOVE = 9;
+
+    /** How a file is mapped. */
+    enum Mode {
+        READ_ONLY,
+        WRITABLE,
+        /** Writable, with every page mapped now so that no operation pays for a fault. */
+        POPULATED
+    }
+
+    private SharedFile() {}
+
+    /** Makes a file whose size can never change, so that no access to a mapping of it can fault. */
+    static int create(String label, long size) {
+        String purpose = "make " + size + " bytes of shared memory";
+        int file;
+        try (Arena arena = Arena.ofConfined()) {
+            file = Call.MEMFD_CREATE.run(arena.allocateFrom("itapi-" + label).address(), MFD_CLOEXEC_AND_SEALING, 0);
+        }
+        Call.MEMFD_CREATE.check(file, purpose);
+        try {
+            Call.FTRUNCATE.check(Call.FTRUNCATE.run(file, size, 0), purpose);
+            Call.FCNTL.check(Call.FCNTL.run(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW), purpose);
+            return file;
+        } catch (ItException e) {
+            Libc.close(file);
+            throw e;
+        }
+    }
+
+    /** Takes the file's pages now, so that a shortage is an error here and no fault later. */
+    static void reserve(int file, long size) {
+        Call.FALLOCATE.check(Call.FALLOCATE.run(file, 0, 0, size), "reserve " + size + " bytes of shared memory");
+    }
+
+    /** Makes every later mapping read-only. Those that exist stay writable. */
+    static void sealWrites(int file) {
+        Call.FCNTL.check(Call.FCNTL.run(file, F_ADD_SEALS, F_SEAL_FUTURE_WRITE | F_SEAL_SEAL), "seal the key table");
+    }
+
+    /** Returns the size of a file from a peer, or -1 unless it is a memfd that cannot shrink. */
+    static long sealedSize(int file) {
+        int seals = Call.FCNTL.run(file, F_GET_SEALS, 0);
+        return seals < 0 || (seals & F_SEAL_SHRINK) == 0 ? -1 : Call.LSEEK.run(file, 0, SEEK_END, 0, 0, 0);
+    }
+
+    /** Maps a file until the arena closes, and then runs a last task just before the unmapping. */
+    static MemorySegment map(int file, long size, Mode mode, Arena arena, Consumer<MemorySegment> last) {
+        int protection = mode == Mode.READ_ONLY ? PROT_READ : PROT_READ_WRITE;
+        int flags = mode == Mode.POPULATED ? MAP_SHARED | MAP_POPULATE : MAP_SHARED;
+        long address = Call.MMAP.check(
+                Call.MMAP.run(0, size, protection, flags, file, 0), "map " + size + " bytes of shared memory");
+        return MemorySegment.ofAddress(address).reinterpret(size, arena, mapping -> {
+            last.accept(mapping);
+            Call.MUNMAP.run(address, size, 0);
+        });
+    }
+
+    /** Frees the pages behind part of a live mapping, in every process. They read as zeros afterwards. */
+    static void discard(MemorySegment mapping) {
+        Call.MADVISE.run(mapping.address(), mapping.byteSize(), MADV_REMOVE);
+    }
+
+    /** A mapping with an arena of its own, so that an access after {@link #close()} throws rather than crashes. */
+    record Mapping(MemorySegment memory, Arena arena) {
+        @SuppressWarnings("MustBeClosedChecker") // The mapping closes it.
+        static Mapping of(int file, long size, Mode mode) {
+            Arena arena = Arena.ofShared();
+            return new Mapping(map(file, size, mode, arena, _ -> {}), arena);
+        }
+
+        void close() {
+            arena.close();
+        }
+    }
+}

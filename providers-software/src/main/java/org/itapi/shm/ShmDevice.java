@@ -1,0 +1,140 @@
+package org.itapi.shm;
+
+import java.lang.foreign.Arena;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicLong;
+import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
+import org.itapi.Capability;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Limit;
+import org.itapi.ListenOptions;
+import org.itapi.PathInfo;
+import org.itapi.Status;
+import org.itapi.Transport;
+import org.itapi.kit.SoftDevice;
+import org.itapi.kit.SoftInfo;
+import org.itapi.spi.Acceptor;
+import org.itapi.spi.AcceptorOwner;
+import org.itapi.spi.DeviceOwner;
+import org.itapi.spi.Zone;
+
+/** An open {@code shm} adapter. */
+final class ShmDevice extends SoftDevice {
+    /** Looking at an idle ring costs a few nanoseconds. */
+    private static final int POLLED_LIMIT = 256;
+
+    final Epoll epoll;
+    final Exports exports;
+    final DeviceOwner owner;
+    final Duration stallTimeout;
+    final int user = Libc.Call.GETEUID.run(0);
+    /** For the progress thread alone. */
+    final UnixSocket.Envelope envelope = new UnixSocket.Envelope(Arena.ofAuto());
+    /** Connections that have ended and still hold their mappings. */
+    final Set<ShmPair> lingering = ConcurrentHashMap.newKeySet();
+
+    private final AtomicLong ids = new AtomicLong();
+
+    private ShmDevice(AdapterOptions options, DeviceOwner owner, Epoll epoll, Exports exports) {
+        super(ShmProvider.NAME, options, epoll, POLLED_LIMIT, exports);
+        this.owner = owner;
+        this.epoll = epoll;
+        this.exports = exports;
+        stallTimeout = options.stallTimeout();
+    }
+
+    static ShmDevice open(AdapterOptions options, DeviceOwner owner) {
+        var exports = new Exports();
+        try {
+            return new ShmDevice(options, owner, new Epoll(), exports);
+        } catch (RuntimeException e) {
+            exports.close();
+            throw e;
+        }
+    }
+
+    static SoftInfo describe() {
+        return SoftInfo.of(ShmProvider.NAME, Transport.SHARED_MEMORY, SoftInfo.hostAddresses())
+                .with(
+                        Capability.ATOMICS,
+                        Capability.IMMEDIATE_DATA,
+                        Capability.REMOTE_UNLINK,
+                        Capability.THREE_WAY_HANDSHAKE,
+                        Capability.FLUSH,
+                        Capability.ATOMIC_WRITE,
+                        Capability.VERIFY,
+                        Capability.PEER_USERS,
+                        Capability.PEER_ACCESS_KEYS,
+                        Capability.PEER_TRUST,
+                        Capability.BREAK_CAUSES,
+                        Capability.EXACT_PRIVATE_DATA)
+                .with(Limit.INLINE_DATA, Cell.SHORT_ROOM)
+                .with(Limit.INBOUND_READ_DEPTH, Answers.MOST_READS)
+                .with(Limit.OUTBOUND_READ_DEPTH, Answers.MOST_READS)
+                .with(Limit.CONNECT_DATA, Notes.PRIVATE_DATA)
+                .with(Limit.ACCEPT_DATA, Notes.PRIVATE_DATA)
+                .with(Limit.REJECT_DATA, Notes.PRIVATE_DATA);
+    }
+
+    static boolean isLocal(InetAddress address) {
+        return address.isLoopbackAddress()
+                || address.isAnyLocalAddress()
+                || SoftInfo.hostAddresses().contains(address);
+    }
+
+    static void requireLocal(InetAddress address) {
+        if (!isLocal(address)) {
+            throw new ItException(
+                    Status.ADDRESS_UNAVAILABLE,
+                    "%s is not an address of this host. Use one of %s."
+                            .formatted(address.getHostAddress(), SoftInfo.hostAddresses()));
+        }
+    }
+
+    static Failure unreachable(InetAddress address) {
+        return Failure.of(
+                Status.UNREACHABLE,
+                "The shm adapter reaches only this host, and " + address.getHostAddress()
+                        + " is not on it. Use the iwarp adapter.");
+    }
+
+    long newId() {
+        return ids.incrementAndGet();
+    }
+
+    @Override
+    public AdapterInfo info() {
+        return describe();
+    }
+
+    @Override
+    public PathInfo path(InetAddress destination) {
+        if (!isLocal(destination)) {
+            throw new ItException(unreachable(destination));
+        }
+        return new ShmInfo.LocalPath(1, destination, destination);
+    }
+
+    @Override
+    public Zone createZone() {
+        return new ShmZone(this);
+    }
+
+    @Override
+    public Acceptor listen(InetSocketAddress address, ListenOptions options, AcceptorOwner acceptorOwner) {
+        return new ShmListener(this, address, options, acceptorOwner);
+    }
+
+    @Override
+    public void close() {
+        super.close();
+        lingering.forEach(ShmPair::unmap);
+        exports.close();
+    }
+}

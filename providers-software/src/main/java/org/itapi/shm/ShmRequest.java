@@ -1,0 +1,25 @@
+package org.itapi.shm;
+
+import java.nio.ByteBuffer;
+import org.itapi.spi.IncomingConnection;
+
+/** A hello that awaits its answer. It owns the socket and the channel's descriptor until then. */
+record ShmRequest(UnixSocket socket, int file, Notes.Hello hello, ShmInfo info, boolean isSameUser)
+        implements IncomingConnection {
+    @Override
+    public byte[] privateData() {
+        return Notes.bytes(hello.data());
+    }
+
+    @Override
+    public int accessKey() {
+        return hello.accessKey();
+    }
+
+    @Override
+    public void reject(byte[] privateData) {
+        socket.send(Notes.encode(new Notes.Reject(ByteBuffer.wrap(privateData))), -1);
+        socket.close();
+        Libc.close(file);
+    }
+}

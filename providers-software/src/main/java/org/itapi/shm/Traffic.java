@@ -1,0 +1,75 @@
+package org.itapi.shm;
+
+import java.util.OptionalInt;
+import org.itapi.kit.ReceiveQueue;
+import org.itapi.kit.Responder;
+import org.itapi.kit.SendQueue;
+import org.itapi.spi.WorkOwner;
+
+/** The data path of an established connection: its parts, and the doorbell between them and the peer. */
+final class Traffic {
+    /** The kit's side of the connection. */
+    record Queues(SendQueue sends, ReceiveQueue receives, Responder responder, WorkOwner owner) {}
+
+    final Receiver receiver;
+    final DirectAccess direct;
+    final Exports.Audience audience;
+    private final Channel channel;
+    private final UnixSocket socket;
+    private final Outbox out;
+    private final Answers answers;
+    private final Transmitter transmitter;
+
+    Traffic(Channel channel, UnixSocket socket, Exports.Audience audience, Queues queues) {
+        this.channel = channel;
+        this.socket = socket;
+        this.audience = audience;
+        out = new Outbox(channel);
+        direct = new DirectAccess(channel);
+        answers = new Answers(out, queues.responder);
+        transmitter = new Transmitter(queues.sends, out, direct, audience, queues.owner);
+        receiver = new Receiver(channel, queues, transmitter, answers, direct, audience);
+    }
+
+    /** Writes the answers, and if asked the requests, that there is room for; rings if the peer asked, and tells whether any cell came or went. */
+    boolean transmit(boolean requests) {
+        out.forgetBlock();
+        if (!answers.isEmpty()) {
+            answers.run();
+        }
+        // Answers go first, and a short request must not hide that they are still blocked.
+        if (requests && !out.isBlocked()) {
+            transmitter.run();
+        }
+        int news = (out.takeWrote() ? Channel.WANT_INPUT : 0) | (receiver.publish() ? Channel.WANT_ROOM : 0);
+        if (news != 0 && channel.takeWish(news)) {
+            socket.ring();
+        }
+        return news != 0;
+    }
+
+    /** Safe without the lock, as a hint. */
+    boolean mayHaveWork() {
+        return receiver.hasInput() || out.isBlocked();
+    }
+
+    /** Asks for the doorbell, and tells whether what it would ring for has happened already. */
+    boolean watch() {
+        boolean wantsInput = !receiver.isHeld();
+        channel.want((wantsInput ? Channel.WANT_INPUT : 0) | (out.isBlocked() ? Channel.WANT_ROOM : 0));
+        return (wantsInput && receiver.hasInput()) || out.isUnblocked();
+    }
+
+    boolean owesAnswers() {
+        return !answers.isEmpty();
+    }
+
+    /** Returns the peer's request that caused a fault, if one did. */
+    OptionalInt failedId() {
+        return answers.failedId().isPresent() ? answers.failedId() : receiver.failedId();
+    }
+
+    void trim() {
+        out.trim();
+    }
+}

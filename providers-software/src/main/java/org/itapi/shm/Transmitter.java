@@ -1,0 +1,170 @@
+package org.itapi.shm;
+
+import java.lang.foreign.ValueLayout;
+import org.itapi.Counter;
+import org.itapi.Operation;
+import org.itapi.PostFlags;
+import org.itapi.kit.Grant;
+import org.itapi.kit.SendQueue;
+import org.itapi.kit.Slices;
+import org.itapi.spi.WorkOwner;
+import org.itapi.spi.WorkRequest;
+
+/** Turns posted operations into cells, or into direct accesses. Used under the endpoint's lock. */
+final class Transmitter {
+    /** From this size a Send is copied once, by its receiver, which is worth waiting for its answer. */
+    private static final int PULL_BYTES = 32 << 10;
+
+    private final SendQueue sends;
+    private final Outbox out;
+    private final DirectAccess direct;
+    private final Exports.Audience audience;
+    private final WorkOwner owner;
+    /** How much of the current request has left. */
+    private long position;
+
+    private boolean written;
+    private int pulls;
+
+    Transmitter(SendQueue sends, Outbox out, DirectAccess direct, Exports.Audience audience, WorkOwner owner) {
+        this.sends = sends;
+        this.out = out;
+        this.direct = direct;
+        this.audience = audience;
+        this.owner = owner;
+    }
+
+    /** Transmits until nothing is left or there is no room. */
+    void run() {
+        for (WorkRequest request = sends.next(); request != null && transmit(request); request = sends.next()) {
+            position = 0;
+        }
+    }
+
+    void pullAnswered() {
+        pulls--;
+    }
+
+    private boolean transmit(WorkRequest request) {
+        Operation operation = request.operation();
+        if (operation == Operation.SEND) {
+            return send(request);
+        }
+        if (operation == Operation.WRITE) {
+            return write(request);
+        }
+        if (tryDirect(request)) {
+            sends.sent(false);
+            return true;
+        }
+        return ask(request);
+    }
+
+    private boolean send(WorkRequest request) {
+        long length = request.length();
+        int flags = solicited(request) | (request.unlinksRemoteKey() ? Cell.UNLINK : 0);
+        if (length <= Cell.SHORT_ROOM && !request.unlinksRemoteKey()) {
+            if (out.claim(0) < 0) {
+                return false;
+            }
+            Slices.gather(request, 0, out.memory, out.cell() + Cell.SHORT_PAYLOAD, length);
+            out.publish(Cell.SHORT_SEND, flags, (int) length);
+        } else if (length >= PULL_BYTES
+                && length <= DirectAccess.LONGEST
+                && position == 0
+                && request.sliceCount() == 1
+                && audience.offer(Slices.grant(request, 0).key())) {
+            return pull(request, flags);
+        } else if (!stream(request, Cell.SEND, flags)) {
+            return false;
+        }
+        sends.sent(false);
+        return true;
+    }
+
+    private boolean pull(WorkRequest request, int flags) {
+        if (pulls == Answers.MOST_PULLS || out.claim(0) < 0) {
+            return false;
+        }
+        Grant source = Slices.grant(request, 0);
+        out.fields(request.key(), request.id(), source.base() + request.offset(0), request.length(), source.key());
+        out.publish(Cell.PULL, flags, 0);
+        pulls++;
+        sends.sent(true);
+        return true;
+    }
+
+    private boolean write(WorkRequest request) {
+        if (!written && !(position == 0 && tryDirect(request)) && !stream(request, Cell.WRITE, 0)) {
+            return false;
+        }
+        if (request.hasImmediate()) {
+            written = true;
+            if (out.claim(0) < 0) {
+                return false;
+            }
+            out.fields(0, request.id(), 0, request.length(), request.immediate());
+            out.publish(Cell.IMMEDIATE, solicited(request), 0);
+            written = false;
+        }
+        sends.sent(false);
+        return true;
+    }
+
+    /** Copies a payload through the ring, and tells whether all of it has left. */
+    private boolean stream(WorkRequest request, int kind, int flags) {
+        do {
+            long remaining = request.length() - position;
+            int length = out.claim(remaining);
+            if (length < 0) {
+                return false;
+            }
+            Slices.gather(request, position, out.memory, out.payload(length), length);
+            out.fields(request.key(), request.id(), request.remoteAddress() + position, remaining, 0);
+            out.publish(kind, flags, length);
+            position += length;
+        } while (position < request.length());
+        return true;
+    }
+
+    private boolean ask(WorkRequest request) {
+        int kind = switch (request.operation()) {
+            case READ -> Cell.READ;
+            case FETCH_ADD -> Cell.FETCH_ADD;
+            case COMPARE_SWAP -> Cell.COMPARE_SWAP;
+            case FLUSH -> Cell.FLUSH;
+            case ATOMIC_WRITE -> Cell.ATOMIC_WRITE;
+            case VERIFY_COMPUTE -> Cell.VERIFY_COMPUTE;
+            case VERIFY_CHECK -> Cell.VERIFY_CHECK;
+            default -> throw new IllegalStateException("No cell carries " + request.operation());
+        };
+        // A hash is no longer than a cache line, so the end of the bulk ring never cuts it.
+        int length = out.claim(kind == Cell.VERIFY_CHECK ? request.length() : 0);
+        if (length < 0) {
+            return false;
+        }
+        if (length > 0) {
+            Slices.gather(request, 0, out.memory, out.payload(length), length);
+        } else if (kind == Cell.COMPARE_SWAP) {
+            out.memory.set(ValueLayout.JAVA_LONG, out.cell() + Cell.EXPECTED, request.expected());
+        }
+        long operand = kind == Cell.VERIFY_COMPUTE ? request.length() : request.operand();
+        out.fields(request.key(), request.id(), request.remoteAddress(), request.remoteLength(), operand);
+        out.publish(kind, request.isDurable() ? Cell.DURABLE : 0, length);
+        sends.sent(true);
+        return true;
+    }
+
+    /** Goes direct only when the target has executed everything earlier, so that order holds across both paths. */
+    private boolean tryDirect(WorkRequest request) {
+        if (direct.isPossible() && sends.awaited() == null && out.isDrained() && direct.execute(request)) {
+            owner.count(Counter.DIRECT_OPERATIONS);
+            return true;
+        }
+        return false;
+    }
+
+    private static int solicited(WorkRequest request) {
+        return request.flags().has(PostFlags.SOLICITED) ? Cell.SOLICITED : 0;
+    }
+}
