@@ -5,4 +5,7 @@ import org.jspecify.annotations.NullMarked;
 module org.itapi.verbs {
     requires static org.jspecify;
     requires org.itapi;
+
+    provides org.itapi.spi.Provider with
+            org.itapi.verbs.VerbsProvider;
 }

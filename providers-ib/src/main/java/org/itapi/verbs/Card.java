@@ -1,0 +1,250 @@
+package org.itapi.verbs;
+
+import java.lang.foreign.Arena;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.LongConsumer;
+import org.itapi.Capability;
+import org.itapi.ItException;
+import org.itapi.Limit;
+import org.itapi.Status;
+import org.itapi.Transport;
+
+/** An open device context, and the facts about it that never change. Each adapter has its own. */
+final class Card implements AutoCloseable {
+    private static final int SIW_VENDOR = 0x626d74;
+    private static final int INLINE_WANTED = 64;
+    // Beyond two entries for each of a dispatcher's places, for the provider's own.
+    static final int SPARE_COMPLETIONS = 16;
+
+    final Native c;
+    final String name;
+    final Owned context;
+    final Table table;
+    final Transport transport;
+    /** Linux's software iWARP, whose departures from verbs we work around. */
+    final boolean isSiw;
+
+    final int portCount;
+    final Map<Limit, Long> limits;
+    final Set<Capability> capabilities;
+    final int maxSharedGather;
+
+    /** Opens the device of that name. */
+    Card(Native c, String name) {
+        this.c = c;
+        this.name = name;
+        try (var undo = new Undo();
+                Arena arena = Arena.ofConfined()) {
+            context = undo.add(c.own(() -> open(c, name), Call.IBV_CLOSE_DEVICE));
+            table = new Table(context.address());
+            transport =
+                    switch (Mem.getInt(Mem.getLong(context.address() + Ibv.Context.DEVICE) + Ibv.Device.TRANSPORT)) {
+                        case C.IBV_TRANSPORT_IB -> Transport.INFINIBAND;
+                        case C.IBV_TRANSPORT_IWARP -> Transport.IWARP;
+                        default ->
+                            throw new ItException(
+                                    Status.ADAPTER_UNAVAILABLE,
+                                    name
+                                            + " is neither InfiniBand, RoCE nor iWARP, so it has no reliable connections. Use another adapter.");
+                    };
+            long attr = Mem.allocate(arena, Ibv.DeviceAttr.SIZE);
+            c.call("query " + name, Call.IBV_QUERY_DEVICE, context.address(), attr);
+            isSiw = Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID) == SIW_VENDOR;
+            portCount = Mem.getByte(attr + Ibv.DeviceAttr.PORT_COUNT);
+            maxSharedGather = Mem.getInt(attr + Ibv.DeviceAttr.MAX_SRQ_SGE);
+            capabilities = Collections.unmodifiableSet(findCapabilities(attr));
+            limits = Collections.unmodifiableMap(findLimits(attr, arena));
+            undo.keep();
+        }
+    }
+
+    /** Returns the names of the devices that libibverbs has a driver for. */
+    static List<String> names(Native c) {
+        var names = new ArrayList<String>();
+        withDevices(c, device -> names.add(nameOf(device)));
+        return names;
+    }
+
+    /** Returns the name of the device behind any context, ours or librdmacm's. */
+    static String nameOfContext(long context) {
+        return nameOf(Mem.getLong(context + Ibv.Context.DEVICE));
+    }
+
+    private static String nameOf(long device) {
+        return Mem.getString(device + Ibv.Device.NAME);
+    }
+
+    private static void withDevices(Native c, LongConsumer action) {
+        Library.Result list = c.attempt(Call.IBV_GET_DEVICE_LIST, 0);
+        if (list.errno() == C.ENOSYS) {
+            return; // The kernel has no RDMA support loaded.
+        }
+        if (list.errno() != 0) {
+            throw new ItException(c.failure("list RDMA devices", Call.IBV_GET_DEVICE_LIST.symbol(), list.errno()));
+        }
+        try {
+            for (long entry = list.value(); Mem.getLong(entry) != 0; entry += Long.BYTES) {
+                action.accept(Mem.getLong(entry));
+            }
+        } finally {
+            c.tidy(Call.IBV_FREE_DEVICE_LIST, list.value());
+        }
+    }
+
+    private static long open(Native c, String name) {
+        long[] context = {0};
+        withDevices(c, device -> {
+            if (context[0] == 0 && nameOf(device).equals(name)) {
+                context[0] = c.call("open " + name, Call.IBV_OPEN_DEVICE, device);
+            }
+        });
+        if (context[0] == 0) {
+            throw new ItException(
+                    Status.ADAPTER_UNAVAILABLE,
+                    "There is no RDMA device named " + name + ". Those there are: " + names(c) + ".");
+        }
+        return context[0];
+    }
+
+    boolean isIwarp() {
+        return transport == Transport.IWARP;
+    }
+
+    boolean has(Capability capability) {
+        return capabilities.contains(capability);
+    }
+
+    int limit(Limit limit) {
+        return Math.toIntExact(limits.getOrDefault(limit, 0L));
+    }
+
+    /** Returns a {@code struct ibv_port_attr} in the arena. */
+    long queryPort(Arena arena, int port) {
+        long attr = Mem.allocate(arena, Ibv.PortAttr.ROOM);
+        c.call("query port " + port + " of " + name, Call.IBV_QUERY_PORT, context.address(), port, attr);
+        return attr;
+    }
+
+    /** Converts an {@code enum ibv_mtu} to bytes. */
+    static int mtuBytes(int code) {
+        return code == 0 ? 0 : 128 << code;
+    }
+
+    Owned createZone() {
+        return c.own(
+                () -> c.call("make a zone on " + name, Call.IBV_ALLOC_PD, context.address()),
+                Call.IBV_DEALLOC_PD,
+                context);
+    }
+
+    private Set<Capability> findCapabilities(long attr) {
+        int flags = Mem.getInt(attr + Ibv.DeviceAttr.FLAGS);
+        var found = EnumSet.noneOf(Capability.class);
+        if (isIwarp()) {
+            // No device attribute tells of RFC 7306, and librdmacm leaves the MPA options to the driver.
+            found.add(Capability.EXACT_PRIVATE_DATA);
+            if (!isSiw) {
+                found.add(Capability.READ_SINK_NEEDS_REMOTE_WRITE);
+            }
+        } else {
+            Collections.addAll(
+                    found,
+                    Capability.IMMEDIATE_DATA,
+                    Capability.THREE_WAY_HANDSHAKE,
+                    Capability.FABRIC_OPTIONS,
+                    Capability.RECEIVER_RETRY,
+                    Capability.ZERO_BASED_REGIONS);
+            if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_AH) > 0) {
+                found.add(Capability.DATAGRAMS);
+                if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MCAST_GRP) > 0) {
+                    found.add(Capability.MULTICAST);
+                }
+            }
+        }
+        if (Mem.getInt(attr + Ibv.DeviceAttr.ATOMIC_CAP) != C.IBV_ATOMIC_NONE) {
+            found.add(Capability.ATOMICS);
+        }
+        if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MW) > 0 && (flags & C.IBV_DEVICE_MEM_WINDOW) != 0) {
+            found.add(Capability.WIDE_WINDOWS);
+            if ((flags & (C.IBV_DEVICE_MEM_WINDOW_TYPE_2A | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0) {
+                Collections.addAll(
+                        found, Capability.NARROW_WINDOWS, Capability.ZERO_BASED_WINDOWS, Capability.REMOTE_UNLINK);
+            }
+        }
+        if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_SRQ) > 0) {
+            found.add(Capability.SHARED_RECEIVE_QUEUES);
+            if ((flags & C.IBV_DEVICE_SRQ_RESIZE) != 0) {
+                found.add(Capability.SHARED_QUEUE_RESIZE);
+            }
+        }
+        return found;
+    }
+
+    private Map<Limit, Long> findLimits(long attr, Arena arena) {
+        long messageSize = Integer.MAX_VALUE;
+        long mtu = Long.MAX_VALUE;
+        for (int number = 1; number <= portCount; number++) {
+            long port = queryPort(arena, number);
+            messageSize = Math.min(messageSize, unsigned(port + Ibv.PortAttr.MAX_MESSAGE));
+            mtu = Math.min(mtu, mtuBytes(Mem.getInt(port + Ibv.PortAttr.ACTIVE_MTU)));
+        }
+        long regionSize = Mem.getLong(attr + Ibv.DeviceAttr.MAX_MR_SIZE);
+        long gather = unsigned(attr + Ibv.DeviceAttr.MAX_SGE);
+        long readGather = unsigned(attr + Ibv.DeviceAttr.MAX_SGE_RD);
+        var found = new EnumMap<Limit, Long>(Limit.class);
+        found.put(Limit.MESSAGE_SIZE, messageSize);
+        found.put(Limit.REGION_SIZE, regionSize < 0 ? Long.MAX_VALUE : regionSize);
+        found.put(Limit.REGIONS, unsigned(attr + Ibv.DeviceAttr.MAX_MR));
+        found.put(Limit.WINDOWS, has(Capability.WIDE_WINDOWS) ? unsigned(attr + Ibv.DeviceAttr.MAX_MW) : 0);
+        found.put(Limit.ENDPOINTS, unsigned(attr + Ibv.DeviceAttr.MAX_QP));
+        // The runtime keeps one place in a send queue for itself.
+        found.put(Limit.QUEUE_DEPTH, unsigned(attr + Ibv.DeviceAttr.MAX_QP_WR) - 1);
+        found.put(Limit.SHARED_QUEUE_DEPTH, unsigned(attr + Ibv.DeviceAttr.MAX_SRQ_WR));
+        found.put(Limit.DISPATCHER_SIZE, (unsigned(attr + Ibv.DeviceAttr.MAX_CQE) - SPARE_COMPLETIONS) / 2);
+        found.put(Limit.GATHER, gather);
+        found.put(Limit.READ_GATHER, readGather > 0 ? readGather : isIwarp() ? 1 : gather);
+        // These travel in one byte, and librdmacm reads 255 as "the most there is".
+        found.put(Limit.INBOUND_READ_DEPTH, Math.min(254, unsigned(attr + Ibv.DeviceAttr.MAX_QP_RD_ATOM)));
+        found.put(Limit.OUTBOUND_READ_DEPTH, Math.min(254, unsigned(attr + Ibv.DeviceAttr.MAX_QP_INIT_RD_ATOM)));
+        // InfiniBand's messages have fixed sizes. On siw, a connect with 252 bytes never arrives.
+        found.put(Limit.CONNECT_DATA, isIwarp() ? 251L : 56L);
+        found.put(Limit.ACCEPT_DATA, isIwarp() ? 251L : 196L);
+        found.put(Limit.REJECT_DATA, isIwarp() ? 251L : 148L);
+        found.put(Limit.INLINE_DATA, takesInlineData() ? (long) INLINE_WANTED : 0);
+        if (has(Capability.DATAGRAMS)) {
+            found.put(Limit.DATAGRAM_SIZE, mtu);
+            found.put(Limit.LOOKUP_DATA, 136L);
+        }
+        return found;
+    }
+
+    private static long unsigned(long address) {
+        return Integer.toUnsignedLong(Mem.getInt(address));
+    }
+
+    /** No attribute gives the inline limit: only an attempt to make a queue pair does. */
+    private boolean takesInlineData() {
+        try (Owned zone = createZone();
+                Owned cq = c.own(
+                        () -> c.call("make a completion queue", Call.IBV_CREATE_CQ, context.address(), 2, 0, 0, 0),
+                        Call.IBV_DESTROY_CQ,
+                        context)) {
+            new Qp(c, Qp.Shape.smallest(INLINE_WANTED), zone, cq, cq, null).close();
+            return true;
+        } catch (ItException e) {
+            Native.LOG.log(System.Logger.Level.DEBUG, "No inline data on " + name, e);
+            return false;
+        }
+    }
+
+    @Override
+    public void close() {
+        context.close();
+    }
+}

@@ -1,0 +1,128 @@
+package org.itapi.verbs;
+
+import java.lang.foreign.Arena;
+import java.net.InetSocketAddress;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.itapi.ConnectionInfo;
+import org.itapi.DatagramAddress;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Status;
+import org.itapi.spi.Acceptor;
+import org.itapi.spi.AcceptorOwner;
+import org.itapi.spi.IncomingConnection;
+import org.itapi.spi.IncomingLookup;
+
+/** Listens for connection requests, or for service lookups. */
+final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
+    private final VerbsDevice device;
+    private final boolean forLookups;
+    private final AcceptorOwner owner;
+    private final CmId id;
+    private final InetSocketAddress address;
+
+    /** A connection request, which holds its identifier until it is answered. */
+    record Request(CmId id, CmEvent event, Route route, ConnectionInfo info) implements IncomingConnection {
+        OptionalInt peerInboundReadDepth() {
+            return info.peerInboundReadDepth();
+        }
+
+        OptionalInt peerOutboundReadDepth() {
+            return info.peerOutboundReadDepth();
+        }
+
+        @Override
+        public byte[] privateData() {
+            return event.privateData();
+        }
+
+        @Override
+        public void reject(byte[] privateData) {
+            id.reject(privateData);
+        }
+    }
+
+    private record Question(CmId id, CmEvent event, InetSocketAddress remoteAddress) implements IncomingLookup {
+        @Override
+        public byte[] privateData() {
+            return event.privateData();
+        }
+
+        @Override
+        public void reply(DatagramAddress endpoint, byte[] privateData) {
+            try (id;
+                    Arena arena = Arena.ofConfined()) {
+                long parameters = CmId.parameters(arena, privateData);
+                Mem.putInt(
+                        parameters + Rdma.ConnParam.QP_NUM,
+                        UdAddress.parse(endpoint).qpNumber());
+                id.call("answer a lookup", Call.RDMA_ACCEPT, parameters);
+            }
+        }
+
+        @Override
+        public void reject() {
+            id.reject(new byte[0]);
+        }
+    }
+
+    VerbsAcceptor(VerbsDevice device, int portSpace, InetSocketAddress wanted, int backlog, AcceptorOwner owner) {
+        this.device = device;
+        this.owner = owner;
+        forLookups = portSpace == C.RDMA_PS_UDP;
+        id = device.createId(portSpace);
+        try {
+            device.bind(id, wanted);
+            address = id.local();
+            device.events.route(id, this);
+            id.call("listen on " + Sockets.text(address), Call.RDMA_LISTEN, backlog);
+        } catch (ItException e) {
+            id.close();
+            throw e;
+        }
+    }
+
+    @Override
+    public InetSocketAddress address() {
+        return address;
+    }
+
+    @Override
+    public void handle(CmEvent event) {
+        CmId request = event.request();
+        if (request == null) {
+            if (event.type() != C.RDMA_CM_EVENT_DEVICE_REMOVAL) {
+                device.notice(event);
+            }
+        } else if (!request.device().equals(device.card.name)) {
+            // The kernel listens on the wildcard address of every device.
+            Failure failure = Failure.of(
+                    Status.ADDRESS_UNAVAILABLE,
+                    "A request from %s came in on %s, not on %s, and was rejected. Have the peer use one of this adapter's addresses."
+                            .formatted(Sockets.text(request.remote()), request.device(), device.card.name));
+            request.reject(new byte[0]);
+            owner.handshakeFailed(failure);
+        } else if (forLookups) {
+            owner.lookedUp(new Question(request, event, request.remote()));
+        } else {
+            // Two zeros on iWARP are MPA revision 1, which names no depths.
+            boolean named = !device.card.isIwarp() || event.initiatorDepth() != 0 || event.responderResources() != 0;
+            Route route = Route.of(request, device.card);
+            var info = new Link(
+                    request.local(),
+                    request.remote(),
+                    0,
+                    0,
+                    named ? OptionalInt.of(event.initiatorDepth()) : OptionalInt.empty(),
+                    named ? OptionalInt.of(event.responderResources()) : OptionalInt.empty(),
+                    Optional.of(route));
+            owner.requested(new Request(request, event, route, info));
+        }
+    }
+
+    @Override
+    public void close() {
+        id.close();
+    }
+}

@@ -1,0 +1,102 @@
+package org.itapi.verbs;
+
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.function.Supplier;
+import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Port;
+import org.itapi.Status;
+import org.itapi.spi.Device;
+import org.itapi.spi.DeviceOwner;
+import org.itapi.spi.Provider;
+import org.jspecify.annotations.Nullable;
+
+/** The adapters {@code verbs:DEVICE}: InfiniBand, RoCE and iWARP devices, through libibverbs and librdmacm. */
+public final class VerbsProvider implements Provider {
+    static final String NAME = "verbs";
+    static final String PREFIX = NAME + ":";
+
+    private final Supplier<Library> loader;
+    private @Nullable Native loaded;
+
+    /** Makes the provider. The libraries are loaded when it is first asked for an adapter. */
+    public VerbsProvider() {
+        this(() -> new SystemLibrary(SystemLibrary.VERBS, SystemLibrary.CM));
+    }
+
+    VerbsProvider(Supplier<Library> loader) {
+        this.loader = loader;
+    }
+
+    @Override
+    public String name() {
+        return NAME;
+    }
+
+    @Override
+    public int priority() {
+        return 100;
+    }
+
+    @Override
+    public List<AdapterInfo> adapters() {
+        try {
+            Native c = load();
+            var adapters = new ArrayList<AdapterInfo>();
+            for (String device : Card.names(c)) {
+                adapters.add(describe(c, device));
+            }
+            if (adapters.isEmpty()) {
+                adapters.add(Description.unavailable(NAME, Survey.whyNoDevice(Path.of("/sys/class/infiniband"))));
+            }
+            return adapters;
+        } catch (ItException e) {
+            return List.of(Description.unavailable(NAME, e.failure().message()));
+        }
+    }
+
+    private static AdapterInfo describe(Native c, String device) {
+        try (var card = new Card(c, device);
+                Owned channel = CmId.createChannel(c)) {
+            return Survey.describe(card, channel);
+        } catch (ItException e) {
+            return Description.unavailable(PREFIX + device, e.failure().message());
+        }
+    }
+
+    @Override
+    public Device open(String adapter, AdapterOptions options, DeviceOwner owner) {
+        String device = (adapter.equals(NAME) ? best() : adapter).substring(PREFIX.length());
+        try {
+            return new VerbsDevice(load(), device, owner);
+        } catch (ItException e) {
+            Failure failure = Failure.of(Status.ADAPTER_UNAVAILABLE, e.failure().message());
+            OptionalLong errno = e.failure().vendorCode();
+            throw new ItException(errno.isPresent() ? failure.withVendorCode(errno.getAsLong()) : failure);
+        }
+    }
+
+    /** Returns the first adapter with a port that is up. */
+    private String best() {
+        var problems = new ArrayList<String>();
+        for (AdapterInfo adapter : adapters()) {
+            if (adapter.ports().stream().anyMatch(Port::isUp)) {
+                return adapter.name();
+            }
+            problems.addAll(adapter.problems());
+        }
+        throw new ItException(Status.ADAPTER_UNAVAILABLE, String.join(" ", problems));
+    }
+
+    private synchronized Native load() {
+        if (loaded == null) {
+            loaded = new Native(loader.get());
+        }
+        return loaded;
+    }
+}
