@@ -51,6 +51,7 @@ abstract class Connection extends SoftQueuePair {
     private @Nullable RdmapStream rdmap;
     private @Nullable Failure abortCause;
     private ProgressThread.@Nullable Timer livenessTimer;
+    private boolean markersOut;
     private boolean inputHeld;
     private boolean inputDry;
     private boolean moreToFrame;
@@ -85,6 +86,8 @@ abstract class Connection extends SoftQueuePair {
                         options.segmentSize(),
                         () -> fire(Event.FPDU_IN)));
         rdmap = started;
+        markersOut = terms.markersOut();
+        Objects.requireNonNull(stream).startFpdus(false, terms.markersIn());
         if (initiator && options.firstMessageDelay().isPositive()) {
             outputDelayed = true;
             after(options.firstMessageDelay(), () -> outputDelayed = false);
@@ -197,6 +200,7 @@ abstract class Connection extends SoftQueuePair {
                 if (life.state() == State.ACTIVE_PENDING2) {
                     fire(Event.MESSAGE_OUT);
                 }
+                tcp.startFpdus(true, markersOut);
                 boolean taken = tcp.flush();
                 noteTraffic();
                 if (livenessTimer == null) {

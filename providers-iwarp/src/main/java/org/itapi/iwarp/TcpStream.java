@@ -3,6 +3,7 @@ package org.itapi.iwarp;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
+import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
@@ -92,6 +93,13 @@ final class TcpStream {
         return seen;
     }
 
+    /** Tells the capture, if there is one, that only FPDUs follow in a direction. */
+    void startFpdus(boolean outgoing, boolean markers) {
+        if (tap != null) {
+            tap.startFpdus(outgoing, markers);
+        }
+    }
+
     /** Names what the progress thread runs when the socket is ready. */
     void handOver(Runnable handler) {
         key.attach(handler);
@@ -128,7 +136,7 @@ final class TcpStream {
             int count = socket.read(in.window(in.end(), room));
             if (count > 0) {
                 if (tap != null) {
-                    tap.received(in.bytes(), in.end(), count);
+                    tap.received(in.window(in.end(), count));
                 }
                 in.filled(count);
                 alive = true;
@@ -161,10 +169,8 @@ final class TcpStream {
         }
         WireBuffer out = output.open();
         try {
-            int count = socket.write(out.window(out.start(), out.length()));
-            if (tap != null) {
-                tap.sent(out.bytes(), out.start(), count);
-            }
+            ByteBuffer bytes = out.window(out.start(), out.length());
+            int count = tap == null ? socket.write(bytes) : tap.write(socket, bytes);
             out.consume(count);
             alive |= wasFull && count > 0;
             wasFull = out.length() > 0;

@@ -36,10 +36,14 @@ class RpingLab {
                     echo "itapi checked $(grep -c 'ping data: rdma-ping-' $LAB_SHARED/pings) of %2$d"
                     %5$s -s -a $LAB_HOST -p %4$d &
                     lab-await-port %4$d; lab-signal host-%4$d; wait $!
-                    """.formatted(port, size, PINGS, port + 1, ping, !readyToReceive ? "none" : size == 64 ? "write" : "read"));
+                    """.formatted(
+                    port, size, PINGS, port + 1, ping, !readyToReceive ? "none" : size == 64 ? "write" : "read"));
         }
-        String output = LabRun.guest(guest.toString()).host(host.toString())
-                .siw("mpa_crc_required=%d peer_to_peer=%d".formatted(crc ? 1 : 0, readyToReceive ? 1 : 0)).run().orFail();
+        String output = LabRun.guest(guest.toString())
+                .host(host.toString())
+                .siw("mpa_crc_required=%d peer_to_peer=%d".formatted(crc ? 1 : 0, readyToReceive ? 1 : 0))
+                .run()
+                .orFail();
 
         for (int size : SIZES) {
             for (String client : List.of("rping", "itapi")) {
@@ -47,6 +51,9 @@ class RpingLab {
             }
         }
         String terms = "revision=ENHANCED crc=%b .* rtr=\\[%s".formatted(crc, readyToReceive ? "\\w" : "]");
-        assertEquals(2L * SIZES.size(), Pattern.compile(terms).matcher(output).results().count(), output);
+        assertEquals(
+                2L * SIZES.size(),
+                Pattern.compile(terms).matcher(output).results().count(),
+                output);
     }
 }

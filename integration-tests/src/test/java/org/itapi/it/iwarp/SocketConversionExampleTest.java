@@ -15,15 +15,22 @@ class SocketConversionExampleTest {
     @Test
     void speaksALineAndThenWritesByRdma(@TempDir Path folder) throws Exception {
         Path output = folder.resolve("output.txt");
-        Process example = new ProcessBuilder(Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                        "-cp", System.getProperty("java.class.path"), SocketConversion.class.getName())
-                .redirectErrorStream(true).redirectOutput(output.toFile()).start();
+        Process example = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        SocketConversion.class.getName())
+                .redirectErrorStream(true)
+                .redirectOutput(output.toFile())
+                .start();
         try {
             assertTrue(example.waitFor(2, TimeUnit.MINUTES), "the example did not finish");
         } finally {
             example.destroy();
         }
-        assertEquals(List.of("The client said: UPGRADE", "The server said: OK", "Written by RDMA: hello"), Files.readAllLines(output));
+        assertEquals(
+                List.of("The client said: UPGRADE", "The server said: OK", "Written by RDMA: hello"),
+                Files.readAllLines(output));
         assertEquals(0, example.exitValue());
     }
 }

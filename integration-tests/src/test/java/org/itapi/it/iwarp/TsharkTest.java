@@ -40,17 +40,37 @@ class TsharkTest {
     @ParameterizedTest
     @CsvSource({"127.0.0.1,false", "::1,true"})
     void decodesEveryOpcodeWithGoodCrcs(String host, boolean markers) throws Exception {
-        assumeTrue(Stream.of(System.getenv("PATH").split(File.pathSeparator)).anyMatch(dir -> Files.isExecutable(Path.of(dir, "tshark"))), "tshark is not installed");
+        assumeTrue(
+                Stream.of(System.getenv("PATH").split(File.pathSeparator))
+                        .anyMatch(dir -> Files.isExecutable(Path.of(dir, "tshark"))),
+                "tshark is not installed");
         InetAddress loopback = InetAddress.ofLiteral(host);
-        InetAddress address = NetworkInterface.getByInetAddress(loopback) == null ? InetAddress.getLoopbackAddress() : loopback;
+        InetAddress address =
+                NetworkInterface.getByInetAddress(loopback) == null ? InetAddress.getLoopbackAddress() : loopback;
         Path capture = folder.resolve("iwarp.pcap");
-        converse(address, AdapterOptions.defaults().withCapture(capture).withIwarp(IwarpOptions.defaults().withMarkers(markers)));
+        converse(
+                address,
+                AdapterOptions.defaults()
+                        .withCapture(capture)
+                        .withIwarp(IwarpOptions.defaults().withMarkers(markers)));
 
         Path report = folder.resolve("report.txt");
         // The payloads are no upper-layer protocol, so Wireshark must not guess at one.
-        Process tshark = new ProcessBuilder("tshark", "-n", "-r", capture.toString(), "-V", "-o", "tcp.try_heuristic_first:TRUE",
-                        "--disable-protocol", "rpcordma", "--disable-protocol", "smb_direct")
-                .redirectOutput(report.toFile()).redirectError(folder.resolve("errors.txt").toFile()).start();
+        Process tshark = new ProcessBuilder(
+                        "tshark",
+                        "-n",
+                        "-r",
+                        capture.toString(),
+                        "-V",
+                        "-o",
+                        "tcp.try_heuristic_first:TRUE",
+                        "--disable-protocol",
+                        "rpcordma",
+                        "--disable-protocol",
+                        "smb_direct")
+                .redirectOutput(report.toFile())
+                .redirectError(folder.resolve("errors.txt").toFile())
+                .start();
         try {
             assertTrue(tshark.waitFor(2, TimeUnit.MINUTES), "tshark did not finish");
         } finally {
@@ -58,10 +78,15 @@ class TsharkTest {
         }
         assertEquals(0, tshark.exitValue(), Files.readString(folder.resolve("errors.txt")));
         String text = Files.readString(report);
-        List<Integer> opcodes = Pattern.compile("OpCode: .*\\(0x(\\p{XDigit}+)\\)").matcher(text).results()
-                .map(match -> Integer.parseInt(match.group(1), 16)).toList();
+        List<Integer> opcodes = Pattern.compile("OpCode: .*\\(0x(\\p{XDigit}+)\\)")
+                .matcher(text)
+                .results()
+                .map(match -> Integer.parseInt(match.group(1), 16))
+                .toList();
         assertEquals(IntStream.rangeClosed(0, 11).boxed().toList(), List.copyOf(new TreeSet<>(opcodes)));
-        assertEquals(opcodes.size(), Pattern.compile("Good CRC32").matcher(text).results().count());
+        assertEquals(
+                opcodes.size(),
+                Pattern.compile("Good CRC32").matcher(text).results().count());
         for (String complaint : List.of("Malformed", "Bad CRC", "Retransmission", "Expert Info (Error")) {
             assertFalse(text.contains(complaint), complaint);
         }
@@ -80,14 +105,16 @@ class TsharkTest {
             RemoteBuffer remote = memory.remoteBuffer();
             Endpoint client = zone.createEndpoint(completions, connections);
             Endpoint server = zone.createEndpoint(completions, connections);
-            client.connect(adapter.listen(new InetSocketAddress(address, 0), requests).address());
+            client.connect(
+                    adapter.listen(new InetSocketAddress(address, 0), requests).address());
             requests.take(WAIT).accept(server);
             connections.take(WAIT).orThrow();
             connections.take(WAIT).orThrow();
 
             int posts = 0;
             for (PostFlags flags : List.of(PostFlags.NONE, PostFlags.SOLICITED)) {
-                RemoteBuffer window = server.postLink(zone.createRemoteRegion(), memory.slice(0, 8), 0, Access.REMOTE_READ);
+                RemoteBuffer window =
+                        server.postLink(zone.createRemoteRegion(), memory.slice(0, 8), 0, Access.REMOTE_READ);
                 completions.take(WAIT).orThrow();
                 IntStream.range(0, 3).forEach(i -> server.postReceive(memory.slice(1 << 19, 4096), i));
                 client.postSend(memory.slice(0, 1001), 0, flags);

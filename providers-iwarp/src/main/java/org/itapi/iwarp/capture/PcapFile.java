@@ -6,6 +6,7 @@ import java.io.OutputStream;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -14,15 +15,18 @@ import java.time.temporal.ChronoField;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import org.itapi.iwarp.mpa.FpduCutter;
+import org.jspecify.annotations.Nullable;
 
 /**
- * A pcap file of TCP streams. A socket shows no packets, so IP and TCP headers are made up around the bytes that each
- * call read or wrote. A stream with both ends in one adapter is recorded once. Any thread may call it.
+ * A pcap file of iWARP streams. A socket shows no packets, so IP and TCP headers are made up, one packet for each FPDU:
+ * Wireshark finds markers only in that form. A stream with both ends in one adapter is recorded once, by its senders. Any
+ * thread may call it.
  */
 public final class PcapFile implements AutoCloseable {
     private static final System.Logger LOG = System.getLogger(PcapFile.class.getName());
     private static final int LINK_TYPE_RAW_IP = 101;
-    private static final int MAX_PAYLOAD = 65_000;
+    private static final int MAX_PAYLOAD = 65_480;
     private static final int RECORD_HEADER = 16;
     private static final int TCP_HEADER = 20;
     private static final int TCP = 6;
@@ -60,7 +64,10 @@ public final class PcapFile implements AutoCloseable {
     public synchronized Tap tap(InetSocketAddress local, InetSocketAddress remote, boolean initiator) {
         Tap other = open.remove(List.of(remote, local));
         if (other != null) {
-            return new Tap(other.in, other.out);
+            var second = new Tap(other.in, other.out);
+            other.peerRecords = true;
+            second.peerRecords = true;
+            return second;
         }
         var tap = new Tap(new Direction(local), new Direction(remote));
         open.put(List.of(local, remote), tap);
@@ -84,6 +91,12 @@ public final class PcapFile implements AutoCloseable {
 
     private static final class Direction {
         final InetSocketAddress from;
+        /** The start of an FPDU that is not whole yet. */
+        byte[] partial = {};
+
+        @Nullable
+        FpduCutter cutter;
+
         long sequence;
         boolean closed;
 
@@ -96,29 +109,46 @@ public final class PcapFile implements AutoCloseable {
     public final class Tap {
         private final Direction out;
         private final Direction in;
-        private long sent = 1;
-        private long received = 1;
+        private boolean peerRecords;
 
         private Tap(Direction out, Direction in) {
             this.out = out;
             this.in = in;
         }
 
-        /** Records bytes that were written. */
-        public void sent(ByteBuffer bytes, int at, int length) {
-            sent += length;
-            data(out, in, sent, bytes, at + length);
+        /** Notes that start-up is over in one direction. Later calls change nothing. */
+        public void startFpdus(boolean outgoing, boolean markers) {
+            synchronized (PcapFile.this) {
+                Direction direction = outgoing ? out : in;
+                if (direction.cutter == null && (outgoing || !peerRecords)) {
+                    direction.cutter = new FpduCutter(markers);
+                }
+            }
+        }
+
+        /** Writes to the socket and records what it took, as one step, so that no answer is recorded first. */
+        public int write(SocketChannel socket, ByteBuffer bytes) throws IOException {
+            synchronized (PcapFile.this) {
+                int count = socket.write(bytes);
+                data(out, in, bytes.slice(bytes.position() - count, count));
+                return count;
+            }
         }
 
         /** Records bytes that were read. */
-        public void received(ByteBuffer bytes, int at, int length) {
-            received += length;
-            data(in, out, received, bytes, at + length);
+        public void received(ByteBuffer bytes) {
+            synchronized (PcapFile.this) {
+                if (!peerRecords) {
+                    data(in, out, bytes);
+                }
+            }
         }
 
         /** Records the end of one direction. */
         public void finished(boolean outgoing) {
-            end(outgoing ? out : in, outgoing ? in : out, FIN | ACK);
+            synchronized (PcapFile.this) {
+                end(outgoing ? out : in, outgoing ? in : out, FIN | ACK);
+            }
         }
 
         /** Records the socket's close, as a reset unless its direction had ended. */
@@ -130,20 +160,34 @@ public final class PcapFile implements AutoCloseable {
         }
     }
 
-    private synchronized void data(Direction from, Direction to, long endSequence, ByteBuffer bytes, int end) {
-        while (from.sequence < endSequence) {
-            int left = (int) (endSequence - from.sequence);
-            int length = Math.min(left, MAX_PAYLOAD);
-            headers(from, to, PSH | ACK, length);
-            packet.put(bytes.slice(end - left, length));
+    private void data(Direction from, Direction to, ByteBuffer added) {
+        ByteBuffer bytes = ByteBuffer.allocate(from.partial.length + added.remaining())
+                .put(from.partial)
+                .put(added)
+                .flip();
+        int length;
+        while ((length = from.cutter == null ? bytes.remaining() : from.cutter.cut(bytes)) > 0) {
+            packets(from, to, bytes, length);
+        }
+        from.partial = new byte[bytes.remaining()];
+        bytes.get(from.partial);
+    }
+
+    private void packets(Direction from, Direction to, ByteBuffer bytes, int length) {
+        for (int left = length; left > 0; left -= MAX_PAYLOAD) {
+            int count = Math.min(left, MAX_PAYLOAD);
+            headers(from, to, PSH | ACK, count);
+            packet.put(bytes.slice(bytes.position(), count));
+            bytes.position(bytes.position() + count);
             store();
-            from.sequence += length;
+            from.sequence += count;
         }
     }
 
-    private synchronized void end(Direction from, Direction to, int flags) {
+    private void end(Direction from, Direction to, int flags) {
         if (!from.closed) {
             from.closed = true;
+            packets(from, to, ByteBuffer.wrap(from.partial), from.partial.length);
             control(from, to, flags);
         }
     }
