@@ -11,4 +11,5 @@ open module org.itapi.conformance {
     requires org.junit.platform.launcher;
 
     exports org.itapi.conformance;
+    exports org.itapi.conformance.report;
 }

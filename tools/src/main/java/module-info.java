@@ -9,7 +9,11 @@ module org.itapi.tools {
     requires info.picocli;
     requires jdk.management;
 
+    uses org.itapi.spi.Provider;
+
     opens org.itapi.tools to
+            info.picocli;
+    opens org.itapi.tools.conformance to
             info.picocli;
     opens org.itapi.tools.perf to
             info.picocli;

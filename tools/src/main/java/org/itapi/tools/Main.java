@@ -2,6 +2,7 @@ package org.itapi.tools;
 
 import java.io.PrintWriter;
 import java.util.Objects;
+import org.itapi.tools.conformance.ConformanceCommand;
 import org.itapi.tools.perf.DemoCommand;
 import org.itapi.tools.perf.PerfCommand;
 import org.itapi.tools.ping.PingCommand;
@@ -21,7 +22,13 @@ import picocli.CommandLine.UnmatchedArgumentException;
         header = "Try, diagnose and measure RDMA adapters.",
         description = "The exit status is 0 for success, 1 for failure and 2 for wrong usage.",
         synopsisSubcommandLabel = "COMMAND",
-        subcommands = {DemoCommand.class, InfoCommand.class, PingCommand.class, PerfCommand.class})
+        subcommands = {
+            DemoCommand.class,
+            InfoCommand.class,
+            PingCommand.class,
+            PerfCommand.class,
+            ConformanceCommand.class
+        })
 public final class Main {
     private static final String LOG_FORMAT = "java.util.logging.SimpleFormatter.format";
 

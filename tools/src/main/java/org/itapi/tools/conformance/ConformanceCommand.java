@@ -1,0 +1,246 @@
+package org.itapi.tools.conformance;
+
+import java.io.IOException;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
+import org.itapi.InterfaceAdapter;
+import org.itapi.ItException;
+import org.itapi.Status;
+import org.itapi.Transport;
+import org.itapi.conformance.Kit;
+import org.itapi.conformance.RuleResult;
+import org.itapi.conformance.Suite;
+import org.itapi.conformance.Target;
+import org.itapi.conformance.report.Report;
+import org.itapi.tools.support.AdapterFlags;
+import org.itapi.tools.support.Addresses;
+import org.itapi.tools.support.CommandFailure;
+import org.itapi.tools.support.Text;
+import org.itapi.tools.support.Usage;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ExitCode;
+import picocli.CommandLine.IModelTransformer;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** {@code itapi conformance}. */
+@Command(
+        name = "conformance",
+        header = "Check a provider against the conformance kit, rule by rule.",
+        description = "Runs the API suite, or the wire suite, with both ends on this host. Progress goes to standard"
+                + " error and the results to standard output. The exit status is 1 if any rule fails. A rule that"
+                + " needs a capability which the adapter lacks is skipped, and is not counted as passed.",
+        sortOptions = false,
+        sortSynopsis = false,
+        modelTransformer = ConformanceCommand.WithoutCapture.class)
+@SuppressWarnings("NullAway.Init")
+public final class ConformanceCommand implements Callable<Integer> {
+    @Spec
+    CommandSpec command;
+
+    @Mixin
+    AdapterFlags adapter;
+
+    @Option(names = "--wire", description = "Run the wire suite, for iWARP adapters, instead of the API suite.")
+    boolean wire;
+
+    @Option(
+            names = "--rule",
+            paramLabel = "NAME",
+            split = ",",
+            description = "Run only this rule or group, such as ORDER-1, ORDER or DDP.4. May be repeated.")
+    List<String> rules = new ArrayList<>();
+
+    @Option(
+            names = "--jar",
+            paramLabel = "FILE",
+            description = "The provider's jar or folder of classes. Repeat it for the libraries that it needs.")
+    List<Path> jars = new ArrayList<>();
+
+    @Option(names = "--json", description = "Print the results as one JSON object instead of text.")
+    boolean json;
+
+    @Option(names = "--html", paramLabel = "FILE", description = "Also write the results as one HTML page.")
+    @Nullable
+    Path html;
+
+    @Option(names = "--junit", paramLabel = "FILE", description = "Also write the results as JUnit XML.")
+    @Nullable
+    Path junit;
+
+    @Option(
+            names = {"-q", "--quiet"},
+            description = "Show no progress.")
+    boolean quiet;
+
+    @Option(
+            names = {"-a", "--address"},
+            paramLabel = "ADDR",
+            description = "The adapter's own address. The default is loopback if it has that, else its first address.")
+    @Nullable
+    String address;
+
+    @Option(
+            names = "--memory",
+            paramLabel = "KIND",
+            description = "Where the rules get their memory: allocated (the default) or registered.")
+    Target.Memory memory = Target.Memory.ALLOCATED;
+
+    @Option(
+            names = "--timeout-scale",
+            paramLabel = "FACTOR",
+            description = "Multiply the timeouts, for a slow machine. Above 1, long loops shrink by the same factor.")
+    double timeoutScale = 1;
+
+    @Option(names = "--jobs", paramLabel = "N", description = "Run this many cases at once. The default is 6.")
+    @Nullable
+    Integer jobs;
+
+    @Option(names = "--setting", paramLabel = "NAME=VALUE", description = "A setting of the provider's own.")
+    Map<String, String> settings = new LinkedHashMap<>();
+
+    @Override
+    public Integer call() throws IOException {
+        PrintWriter out = command.commandLine().getOut();
+        for (Path file : Stream.of(html, junit).filter(Objects::nonNull).toList()) {
+            requireWritable(file);
+        }
+        Usage.require(
+                command,
+                jars.isEmpty() || given("--adapter"),
+                "--jar needs --adapter, with the name of the jar's adapter.");
+        Report report;
+        // A provider that prints must not spoil the results.
+        PrintStream standardOut = System.out;
+        System.setOut(System.err);
+        try (var providers = new ProviderJars(command, jars)) {
+            providers.requireAdapter(adapter.name());
+            report = run(target());
+        } finally {
+            System.setOut(standardOut);
+        }
+        out.print(json ? report.json() + "\n" : report.text());
+        out.flush();
+        write(html, report::html);
+        write(junit, report::junitXml);
+        return report.count(RuleResult.Outcome.FAILED) == 0 ? ExitCode.OK : ExitCode.SOFTWARE;
+    }
+
+    private Report run(Target target) {
+        Instant start = Instant.now();
+        long startNs = System.nanoTime();
+        Suite suite = wire ? Suite.WIRE : Suite.API;
+        Kit kit = Kit.of(target).withSuite(suite);
+        Set<String> ids = RuleChoice.ids(command, kit, rules);
+        PrintWriter err = command.commandLine().getErr();
+        String count = "[%" + Integer.toString(ids.size()).length() + "d/" + ids.size() + "] %s%n";
+        var done = new AtomicInteger();
+        List<RuleResult> results = kit.withFilter(ids::contains).run(result -> {
+            if (!quiet) {
+                err.printf(count, done.incrementAndGet(), Report.line(result)).flush();
+            }
+        });
+        return Report.of(target, suite, results, start, Duration.ofNanos(System.nanoTime() - startNs))
+                .withSelection(rules);
+    }
+
+    private Target target() {
+        Target target = settings(Target.of(adapter.name()));
+        try (InterfaceAdapter opened = open(target)) {
+            AdapterInfo info = opened.info();
+            Usage.require(
+                    command,
+                    !wire || info.transport() == Transport.IWARP,
+                    "--wire tests iWARP, but the transport of %s is %s. Leave --wire out."
+                            .formatted(target.adapter(), Text.name(info.transport())));
+            InetAddress own = address == null ? Addresses.local(info) : Addresses.resolve(address);
+            // One error now is better than the same one from every rule, and it keeps the traffic on this host.
+            opened.listen(new InetSocketAddress(own, 0), opened.createRequestDispatcher(1))
+                    .close();
+            return target.withAddress(own);
+        }
+    }
+
+    private InterfaceAdapter open(Target target) {
+        try {
+            return InterfaceAdapter.open(target.adapter(), target.options());
+        } catch (ItException e) {
+            throw e.status() == Status.INVALID_ARGUMENT ? wrongUsage(e) : e;
+        }
+    }
+
+    private Target settings(Target plain) {
+        try {
+            AdapterOptions options = AdapterOptions.defaults();
+            // Beside the adapter's name, a peer's arguments are the iWARP flags.
+            if (adapter.peerArguments().size() > 1) {
+                options = options.withIwarp(adapter.iwarp());
+            }
+            for (Map.Entry<String, String> setting : settings.entrySet()) {
+                options = options.withSetting(setting.getKey(), setting.getValue());
+            }
+            Target target = plain.withOptions(options).withMemory(memory).withTimeoutScale(timeoutScale);
+            return jobs == null ? target : target.withConcurrency(jobs);
+        } catch (ItException e) {
+            throw wrongUsage(e);
+        }
+    }
+
+    private ParameterException wrongUsage(ItException refusal) {
+        return new ParameterException(command.commandLine(), refusal.failure().message(), refusal);
+    }
+
+    private boolean given(String option) {
+        return command.commandLine().getParseResult().hasMatchedOption(option);
+    }
+
+    /** Checked first, so that a slip in a name does not cost a run. */
+    private void requireWritable(Path file) {
+        Path folder = file.toAbsolutePath().getParent();
+        boolean writable = Files.exists(file)
+                ? !Files.isDirectory(file) && Files.isWritable(file)
+                : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
+        Usage.require(
+                command, writable, "Cannot write %s. Name a file in a folder that you may write to.".formatted(file));
+    }
+
+    private static void write(@Nullable Path file, Supplier<String> text) {
+        try {
+            if (file != null) {
+                Files.writeString(file, text.get());
+            }
+        } catch (IOException e) {
+            throw new CommandFailure("Cannot write %s: %s".formatted(file, e.getMessage()), e);
+        }
+    }
+
+    /** The kit opens hundreds of adapters, which cannot share a capture file. */
+    static final class WithoutCapture implements IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec spec) {
+            return spec.remove(spec.findOption("--capture"));
+        }
+    }
+}
