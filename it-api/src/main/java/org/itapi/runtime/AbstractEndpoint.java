@@ -112,7 +112,7 @@ abstract class AbstractEndpoint extends AbstractHandle {
     final void commit(Ledger ledger, Request request, LocalBuffer buffer) {
         try {
             request.add(buffer);
-            ledger.submit(1);
+            ledger.submit(request);
         } finally {
             lock.unlock();
         }
@@ -122,7 +122,7 @@ abstract class AbstractEndpoint extends AbstractHandle {
     final boolean commit(Ledger ledger, Request request, Lmr region, long offset, long length) {
         try {
             request.add(region, offset, length);
-            ledger.submit(1);
+            ledger.submit(request);
             return true;
         } finally {
             lock.unlock();

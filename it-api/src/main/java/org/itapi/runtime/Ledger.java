@@ -27,6 +27,9 @@ final class Ledger {
     /** Nothing is issued until the head gets here: an unlink fence. */
     private long barrier;
 
+    /** The last receive that may have finished ahead of its turn. */
+    private long doneAhead;
+
     private boolean issuing;
     private @Nullable WorkQueues provider;
 
@@ -76,6 +79,26 @@ final class Ledger {
 
     void cancel() {
         dispatcher.unreserve(1);
+    }
+
+    /** Submits a claimed request that names no window. With nothing ahead of it, that may take the ledger no work at all. */
+    void submit(Request request) {
+        WorkQueues queues = provider;
+        if (sending
+                && head == tail
+                && tail < stop
+                && queues != null
+                && endpoint.mayComplete
+                && request.isUsable()
+                && queues.executeNow(request)) {
+            if (finish(request)) {
+                dispatcher.published();
+            } else {
+                cancel();
+            }
+        } else {
+            submit(1);
+        }
     }
 
     void submit(int entries) {
@@ -174,6 +197,27 @@ final class Ledger {
         return id >= head && id < issued ? entry(id) : null;
     }
 
+    void received(long id, long length, int flags, int data) {
+        Request request = find(id);
+        if (request == null) {
+            return;
+        }
+        request.received(length, flags, data);
+        // The usual case, which needs no search for what else is finished.
+        if (id == head
+                && issued == tail
+                && endpoint.mayComplete
+                && id >= doneAhead
+                && request.status == Request.SUCCESS) {
+            head++;
+            finish(request);
+            dispatcher.published();
+        } else {
+            doneAhead = Math.max(doneAhead, id);
+            retire();
+        }
+    }
+
     void completed(long id) {
         Request request = find(id);
         if (request != null) {
@@ -193,6 +237,7 @@ final class Ledger {
         Request request = find(id);
         if (request != null) {
             request.fail(status, vendorCode);
+            doneAhead = Math.max(doneAhead, id);
             request.marks |= Request.DONE;
             retire();
         }
@@ -251,7 +296,7 @@ final class Ledger {
     /** Counts a request and queues its completion, unless it is a silent success. */
     private boolean finish(Request request) {
         endpoint.account(request);
-        if (request.status == Request.SUCCESS && request.flags().has(PostFlags.UNSIGNALLED)) {
+        if (request.status == Request.SUCCESS && request.has(Request.SILENT)) {
             return false;
         }
         dispatcher.add(endpoint, request);

@@ -63,10 +63,8 @@ abstract class Reports implements WorkOwner {
 
     @Override
     public void received(long id, long length, int flags, int data) {
-        Request request = live ? receives.find(id) : null;
-        if (request != null) {
-            request.received(length, flags, data);
-            receives.retire();
+        if (live) {
+            receives.received(id, length, flags, data);
         }
     }
 

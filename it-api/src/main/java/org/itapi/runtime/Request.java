@@ -34,10 +34,11 @@ final class Request implements WorkRequest {
     static final int WITH_IMMEDIATE = 1 << 12;
     static final int WITH_UNLINK = 1 << 13;
     static final int DURABLE = 1 << 14;
+    static final int SILENT = 1 << 15;
 
     private static final Status[] STATUSES = Status.values();
 
-    /** One slice. The first is never null once used. */
+    /** A slice after the first, which is kept in this object to spare most requests a cache miss. */
     private static final class Slice {
         @Nullable
         Lmr memory;
@@ -78,7 +79,10 @@ final class Request implements WorkRequest {
     private PostFlags flags = PostFlags.NONE;
     private long length;
     private int count;
-    private final Slice first = new Slice();
+    private @Nullable Lmr firstMemory;
+    private @Nullable Region firstRegion;
+    private long firstOffset;
+    private long firstLength;
     private Slice @Nullable [] more;
 
     void start(long id, Operation operation, long cookie, PostFlags flags) {
@@ -89,7 +93,7 @@ final class Request implements WorkRequest {
         if (this.flags != flags) {
             this.flags = flags;
         }
-        marks = flags.has(PostFlags.QUIET) ? QUIET : 0;
+        marks = (flags.has(PostFlags.QUIET) ? QUIET : 0) | (flags.has(PostFlags.UNSIGNALLED) ? SILENT : 0);
         status = SUCCESS;
         vendorCode = 0;
         length = 0;
@@ -101,14 +105,21 @@ final class Request implements WorkRequest {
         if (size == 0) {
             return;
         }
-        Slice slice = count == 0 ? first : extra(count - 1);
         Region region = memory.region();
-        if (slice.memory != memory || slice.region != region) {
+        if (count == 0) {
+            if (firstMemory != memory || firstRegion != region) {
+                firstMemory = memory;
+                firstRegion = region;
+            }
+            firstOffset = offset;
+            firstLength = size;
+        } else {
+            Slice slice = extra(count - 1);
             slice.memory = memory;
             slice.region = region;
+            slice.offset = offset;
+            slice.length = size;
         }
-        slice.offset = offset;
-        slice.length = size;
         length += size;
         moved = length;
         count++;
@@ -128,7 +139,10 @@ final class Request implements WorkRequest {
 
     /** Tells whether all that this request names is still open. A close waits for the lock that the caller holds. */
     boolean isUsable() {
-        for (int i = 0; i < count; i++) {
+        if (count > 0 && !Objects.requireNonNull(firstMemory).isOpen()) {
+            return false;
+        }
+        for (int i = 1; i < count; i++) {
             if (!Objects.requireNonNull(slice(i).memory).isOpen()) {
                 return false;
             }
@@ -162,7 +176,7 @@ final class Request implements WorkRequest {
     }
 
     private Slice slice(int index) {
-        return index == 0 ? first : Objects.requireNonNull(more)[index - 1];
+        return Objects.requireNonNull(more)[index - 1];
     }
 
     private Slice extra(int index) {
@@ -197,17 +211,17 @@ final class Request implements WorkRequest {
 
     @Override
     public Region region(int slice) {
-        return Objects.requireNonNull(slice(slice).region);
+        return Objects.requireNonNull(slice == 0 ? firstRegion : slice(slice).region);
     }
 
     @Override
     public long offset(int slice) {
-        return slice(slice).offset;
+        return slice == 0 ? firstOffset : slice(slice).offset;
     }
 
     @Override
     public long sliceLength(int slice) {
-        return slice(slice).length;
+        return slice == 0 ? firstLength : slice(slice).length;
     }
 
     @Override

@@ -20,6 +20,14 @@ public interface WorkQueues extends Resource {
      */
     boolean postSend(WorkRequest request);
 
+    /**
+     * Carries out a Send, Write or Read in full before it returns, or returns false having done nothing, and the request
+     * is posted as usual. Offered only while no earlier one is unfinished. It makes no report, and uses up no ID.
+     */
+    default boolean executeNow(WorkRequest request) {
+        return false;
+    }
+
     /** Takes a receive, or returns false if it cannot yet, as for {@link #postSend}. */
     boolean postReceive(WorkRequest request);
 }

@@ -20,6 +20,9 @@ public final class Responder {
     private final SoftZone zone;
     private final QueuePairOwner owner;
     private final int enabled;
+    /** The operations that the peer's entry was found to allow, as bits. */
+    private int allowed;
+
     private @Nullable SlowOperation slow;
 
     Responder(SoftQueuePair pair, SoftZone zone, QueuePairOwner owner) {
@@ -30,7 +33,15 @@ public final class Responder {
     }
 
     /** Checks that the peer table allows an operation. The other methods do so themselves; call it for Sends and empty ones. */
+    @SuppressWarnings("EnumOrdinal")
     public void allow(Operation operation) {
+        if ((allowed & (1 << operation.ordinal())) == 0) {
+            consultTable(operation);
+            allowed |= 1 << operation.ordinal();
+        }
+    }
+
+    private void consultTable(Operation operation) {
         if (!owner.peer().operations().contains(operation)) {
             throw new Fault(
                     Fault.Reason.NOT_ALLOWED,

@@ -323,6 +323,19 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
     }
 
     @Override
+    public boolean executeNow(WorkRequest request) {
+        Traffic open = traffic;
+        if (open == null || hungUp || peerState != Channel.OPEN || !open.transmitter.executeNow(request)) {
+            return false;
+        }
+        noteTraffic();
+        if (request.operation() == Operation.SEND) {
+            open.tellPeer();
+        }
+        return true;
+    }
+
+    @Override
     protected boolean mayHaveWork() {
         Traffic open = traffic;
         try {

@@ -12,13 +12,13 @@ final class Traffic {
     record Queues(SendQueue sends, ReceiveQueue receives, Responder responder, WorkOwner owner) {}
 
     final Receiver receiver;
+    final Transmitter transmitter;
     final DirectAccess direct;
     final Exports.Audience audience;
     private final Channel channel;
     private final UnixSocket socket;
     private final Outbox out;
     private final Answers answers;
-    private final Transmitter transmitter;
 
     Traffic(Channel channel, UnixSocket socket, Exports.Audience audience, Queues queues) {
         this.channel = channel;
@@ -41,6 +41,11 @@ final class Traffic {
         if (requests && !out.isBlocked()) {
             transmitter.run();
         }
+        return tellPeer();
+    }
+
+    /** Rings if the peer asked, and tells whether any cell came or went since the last call. */
+    boolean tellPeer() {
         int news = (out.takeWrote() ? Channel.WANT_INPUT : 0) | (receiver.publish() ? Channel.WANT_ROOM : 0);
         if (news != 0 && channel.takeWish(news)) {
             socket.ring();

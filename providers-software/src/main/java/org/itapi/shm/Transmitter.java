@@ -4,6 +4,7 @@ import java.lang.foreign.ValueLayout;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
+import org.itapi.kit.Fault;
 import org.itapi.kit.Grant;
 import org.itapi.kit.SendQueue;
 import org.itapi.kit.Slices;
@@ -41,6 +42,25 @@ final class Transmitter {
         }
     }
 
+    /** Carries out a short Send, or a direct Write or Read, with nothing ahead of it in the send queue. */
+    boolean executeNow(WorkRequest request) {
+        Operation operation = request.operation();
+        try {
+            if (operation == Operation.SEND) {
+                // A batch is written in one run instead, or each post's lock would wait for the last one's cache miss.
+                return isShort(request)
+                        && !request.flags().has(PostFlags.MORE)
+                        && !out.isBlocked()
+                        && sendShort(request);
+            }
+            return (operation == Operation.READ || (operation == Operation.WRITE && !request.hasImmediate()))
+                    && tryDirect(request);
+        } catch (Fault fault) {
+            // The usual path meets it again, and can report it.
+            return false;
+        }
+    }
+
     void pullAnswered() {
         pulls--;
     }
@@ -63,12 +83,10 @@ final class Transmitter {
     private boolean send(WorkRequest request) {
         long length = request.length();
         int flags = solicited(request) | (request.unlinksRemoteKey() ? Cell.UNLINK : 0);
-        if (length <= Cell.SHORT_ROOM && !request.unlinksRemoteKey()) {
-            if (out.claim(0) < 0) {
+        if (isShort(request)) {
+            if (!sendShort(request)) {
                 return false;
             }
-            Slices.gather(request, 0, out.memory, out.cell() + Cell.SHORT_PAYLOAD, length);
-            out.publish(Cell.SHORT_SEND, flags, (int) length);
         } else if (length >= PULL_BYTES
                 && length <= DirectAccess.LONGEST
                 && position == 0
@@ -79,6 +97,19 @@ final class Transmitter {
             return false;
         }
         sends.sent(false);
+        return true;
+    }
+
+    private static boolean isShort(WorkRequest send) {
+        return send.length() <= Cell.SHORT_ROOM && !send.unlinksRemoteKey();
+    }
+
+    private boolean sendShort(WorkRequest request) {
+        if (out.claim(0) < 0) {
+            return false;
+        }
+        Slices.gather(request, 0, out.memory, out.cell() + Cell.SHORT_PAYLOAD, request.length());
+        out.publish(Cell.SHORT_SEND, solicited(request), (int) request.length());
         return true;
     }
 
