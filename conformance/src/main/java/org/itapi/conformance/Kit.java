@@ -36,11 +36,15 @@ public final class Kit {
         return new Kit(target, suite, ids);
     }
 
-    /** Runs only the named rules. A name is an ID, or the start of one up to a hyphen, such as {@code ORDER}. */
+    /** Runs only the named rules. A name is an ID, or its start up to a hyphen, dot or colon, such as {@code ORDER}. */
     public Kit withRules(String... names) {
         var wanted = List.of(names);
-        return withFilter(id -> wanted.stream()
-                .anyMatch(name -> id.equals(name) || id.startsWith(name.endsWith("-") ? name : name + "-")));
+        return withFilter(id -> wanted.stream().anyMatch(name -> isNamed(id, name)));
+    }
+
+    private static boolean isNamed(String id, String name) {
+        return id.equals(name)
+                || (id.startsWith(name) && (name.endsWith("-") || "-.:".indexOf(id.charAt(name.length())) >= 0));
     }
 
     /** Runs the rules, and returns one result for each, ordered by ID. */

@@ -29,9 +29,9 @@ public final class RuleInfo {
         return id;
     }
 
-    /** Returns the ID up to its first hyphen. */
+    /** Returns the ID up to its first hyphen or dot. */
     public String group() {
-        return id.split("-", 2)[0];
+        return id.split("[-.]", 2)[0];
     }
 
     /** Returns how binding the rule is. */

@@ -45,7 +45,9 @@ final class Child implements AutoCloseable {
                 ChildMain.class.getName(),
                 role));
         command.addAll(TargetText.format(fixture.target()));
-        patience = fixture.arrival().multipliedBy(4);
+        // Just short of the rule's own limit, so that a failure shows the child's output.
+        patience =
+                fixture.scaled(fixture.target().ruleTimeout()).multipliedBy(9).dividedBy(10);
         process = new ProcessBuilder(command).redirectErrorStream(true).start();
         Thread.ofPlatform().daemon().name("child output").start(this::read);
     }

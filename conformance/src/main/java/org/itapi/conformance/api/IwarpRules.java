@@ -145,7 +145,7 @@ final class IwarpRules extends ApiRules {
     @Test
     @Rule(
             id = "IWARP-6",
-            source = "Status.PROTOCOL_ERROR",
+            source = "Failure.terminate",
             text =
                     "An atomic to a peer that has RFC 7306 turned off changes nothing, and both sides learn of the same Terminate.",
             needs = {Capability.IWARP_OPTIONS, Capability.ATOMICS, Capability.BREAK_CAUSES})
@@ -153,11 +153,12 @@ final class IwarpRules extends ApiRules {
         connectWith(IWARP, IWARP.withExtensions(false));
         LocalMemoryRegion target = b.memory(8, REMOTE_ATOMIC);
         a.endpoint().postFetchAdd(a.sink(8).buffer(), target.remoteBuffer(), 1, 1);
-        Terminate sent = breaks(b, "passive", Status.PROTOCOL_ERROR, Status.OPERATION_NOT_ALLOWED)
+        Terminate sent = breaks(b, "passive", Status.UNSUPPORTED, Status.PROTOCOL_ERROR)
                 .failure()
                 .flatMap(Failure::terminate)
                 .orElseThrow();
-        Terminate got = breaks(a, "active", Status.PROTOCOL_ERROR, Status.OPERATION_NOT_ALLOWED)
+        // The wire has one code for an operation that is unknown, turned off or not allowed.
+        Terminate got = breaks(a, "active", Status.UNSUPPORTED, Status.OPERATION_NOT_ALLOWED, Status.PROTOCOL_ERROR)
                 .failure()
                 .flatMap(Failure::terminate)
                 .orElseThrow();
@@ -196,7 +197,7 @@ final class IwarpRules extends ApiRules {
                     "In raw mode the passive side is established at once, and the active side by its peer's first message.",
             needs = Capability.SOCKET_CONVERSION)
     void convertRaw() throws IOException {
-        List<SocketChannel> sockets = sockets();
+        List<SocketChannel> sockets = rawSockets();
         byte[] last = Bytes.pattern(6, 1);
         a.endpoint().convertRaw(sockets.get(0), last);
         Bytes.assertSame(last, read(sockets.get(1), 6), "The last streaming message");
@@ -217,7 +218,7 @@ final class IwarpRules extends ApiRules {
             text = "A raw conversion whose peer hangs up ends with one event.",
             needs = Capability.SOCKET_CONVERSION)
     void rawPeerHangsUp() throws IOException {
-        List<SocketChannel> sockets = sockets();
+        List<SocketChannel> sockets = rawSockets();
         a.endpoint().convertRaw(sockets.get(0), new byte[1]);
         sockets.get(1).close();
         a.event(Kind.FAILED);
@@ -244,6 +245,19 @@ final class IwarpRules extends ApiRules {
         assertEquals(1, b.adapter().statistics().count(Counter.FAILED_HANDSHAKES));
         eventually(() -> !sockets.get(1).isOpen(), "the socket is closed");
         assertEquals(0, b.requests().pending());
+    }
+
+    @Test
+    @Rule(
+            id = "CONVERT-5",
+            source = "Status.PROTOCOL_ERROR",
+            text = "A conversion whose peer answers with something other than an MPA Reply fails with that cause.",
+            needs = Capability.SOCKET_CONVERSION)
+    void peerSpeaksAnotherProtocol() throws IOException {
+        List<SocketChannel> sockets = sockets();
+        a.endpoint().convert(sockets.get(0), ConnectOptions.defaults());
+        sockets.get(1).write(ByteBuffer.wrap(Bytes.pattern(64, 1)));
+        assertEquals(Status.PROTOCOL_ERROR, a.event(Kind.FAILED).status());
     }
 
     private void connectWith(IwarpOptions active, IwarpOptions passive) {
@@ -276,6 +290,16 @@ final class IwarpRules extends ApiRules {
                     fixture().own(SocketChannel.open(server.getLocalAddress())),
                     fixture().own(server.accept()));
         }
+    }
+
+    /** Raw mode is refused on an endpoint whose options turn CRC or markers off, as the target's may. */
+    private List<SocketChannel> rawSockets() throws IOException {
+        List<SocketChannel> sockets = sockets();
+        if (has(Capability.IWARP_OPTIONS)) {
+            a.use(DEFAULTS.withIwarp(IWARP));
+            b.use(DEFAULTS.withIwarp(IWARP));
+        }
+        return sockets;
     }
 
     private static byte[] read(SocketChannel socket, int length) throws IOException {
