@@ -122,7 +122,7 @@ final class ReadWriteRules extends WireRules {
                             size,
                             link.peer().expectReadRequest().size());
                 })
-                .test("above 2 GiB", ReadWriteRules::hugeRead);
+                .test("the longest", ReadWriteRules::longestRead);
         row("RDMAP.4.4-8::a").test(b -> {
             Link link = b.connect();
             List<Work> reads = List.of(link.app().read(64), link.app().read(64));
@@ -316,14 +316,11 @@ final class ReadWriteRules extends WireRules {
     }
 
     /** The sink is a sparse file that is never touched, since the Read goes unanswered. */
-    private static void hugeRead(Bench bench) throws IOException {
-        long size = 0x8001_0203L;
+    private static void longestRead(Bench bench) throws IOException {
         AdapterInfo info = bench.fixture().info();
-        if (Math.min(info.limit(Limit.MESSAGE_SIZE), info.limit(Limit.REGION_SIZE)) < size) {
-            throw new TestAbortedException("The adapter's limits allow no Read of more than 2 GiB.");
-        }
+        long size = Math.min(0xFFFF_FFFFL, Math.min(info.limit(Limit.MESSAGE_SIZE), info.limit(Limit.REGION_SIZE)));
         if (!bench.has(Capability.DETECTS_CLOSED_MEMORY)) {
-            throw new TestAbortedException("A device would have to pin 2 GiB for the longest Read.");
+            throw new TestAbortedException("A device would have to pin all the memory of the longest Read.");
         }
         Link link = bench.connect();
         Endpoint endpoint = link.app().endpoint();

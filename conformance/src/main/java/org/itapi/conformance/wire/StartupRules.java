@@ -89,8 +89,9 @@ final class StartupRules extends WireRules {
         row("MPA.7.1.1-17::a")
                 .each(List.of(0, 1, 255, 257), (b, size) -> exchange(b, b.data(size), b.data(size)))
                 .test("the most from the application", b -> {
-                    // An adapter states one limit, so it may keep back the 4 octets of RFC 6581 in every frame.
-                    exchange(b, b.data(Math.max(MOST_DATA - 4, Math.min(MOST_DATA, limit(b)))), new byte[0]);
+                    // An adapter that cannot be held to revision 1 may keep back the 4 octets of RFC 6581.
+                    boolean all = b.has(Capability.IWARP_OPTIONS) || limit(b) >= MOST_DATA;
+                    exchange(b, b.data(all ? MOST_DATA : MOST_DATA - 4), new byte[0]);
                 })
                 .test("the most from the tester", b -> {
                     Handshake start = b.setup().begin();
@@ -295,8 +296,8 @@ final class StartupRules extends WireRules {
         expectPrivateData(bench, tester, link.privateData());
     }
 
-    private static int limit(Bench bench) {
-        return bench.fixture().limit(bench.role() == Role.INITIATOR ? Limit.CONNECT_DATA : Limit.ACCEPT_DATA);
+    private static long limit(Bench bench) {
+        return bench.adapter().info().limit(bench.role() == Role.INITIATOR ? Limit.CONNECT_DATA : Limit.ACCEPT_DATA);
     }
 
     static void expectPrivateData(Bench bench, byte[] sent, byte[] given) {

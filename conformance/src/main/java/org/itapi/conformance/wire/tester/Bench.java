@@ -6,6 +6,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
 import org.itapi.Capability;
 import org.itapi.Event;
 import org.itapi.EventDispatcher;
@@ -43,8 +44,10 @@ public final class Bench {
         if (info.transport() != Transport.IWARP) {
             throw new TestAbortedException("The adapter's transport is %s, not iWARP.".formatted(info.transport()));
         }
+        AdapterOptions options = fixture.target().options();
         this.adapter = fixture.own(InterfaceAdapter.open(
-                fixture.target().adapter(), fixture.target().options()));
+                fixture.target().adapter(),
+                info.has(Capability.IWARP_OPTIONS) ? options.withIwarp(Setup.PLAIN) : options));
     }
 
     /** Runs a case, and adds the last octets on the wire to its failure. */

@@ -26,13 +26,16 @@ import org.opentest4j.TestAbortedException;
  */
 public final class Setup {
     /** The IRD and ORD that the tester names unless a rule says otherwise. */
-    static final int DEPTH = 16;
+    private static final int DEPTH = 16;
+
+    /** The options that every case starts from, whatever the target's are. */
+    static final IwarpOptions PLAIN = IwarpOptions.defaults().withRevision(IwarpOptions.Revision.IETF);
 
     private record Want(String what, Predicate<Startup> test) {}
 
     private final Bench bench;
     private final List<Want> wants = new ArrayList<>();
-    private IwarpOptions iwarp = IwarpOptions.defaults().withRevision(IwarpOptions.Revision.IETF);
+    private IwarpOptions iwarp = PLAIN;
     private EndpointOptions endpoint = EndpointOptions.defaults();
     private ConnectOptions connect;
     private ListenOptions listen;
