@@ -8,8 +8,11 @@ import org.itapi.iwarp.rdmap.RdmapStream;
  * for an empty Read, which any iWARP stack answers by itself. The checks stop while nothing is in doubt.
  */
 final class Liveness {
-    /** Checks in a peer timeout. One may pass before the silence counts, and the probe gets two. */
-    static final int CHECKS = 4;
+    /** Checks in a peer timeout. One may pass before the silence counts, and one is left for late timers. */
+    static final int CHECKS = 8;
+
+    private static final int PROBE_AT = 2;
+    private static final int LOST_AT = 6;
 
     private int silentChecks;
 
@@ -26,9 +29,9 @@ final class Liveness {
     boolean check(TcpStream stream, RdmapStream rdmap, boolean deaf) {
         boolean excused = stream.takeSignOfLife() || deaf || !isInDoubt(stream, rdmap);
         silentChecks = excused ? 0 : silentChecks + 1;
-        if (silentChecks == 1) {
+        if (silentChecks == PROBE_AT) {
             rdmap.probe();
         }
-        return silentChecks == CHECKS - 1;
+        return silentChecks == LOST_AT;
     }
 }
