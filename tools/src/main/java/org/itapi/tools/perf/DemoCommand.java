@@ -47,14 +47,19 @@ public final class DemoCommand implements Runnable {
     @Override
     public void run() {
         PrintWriter out = command.commandLine().getOut();
-        boolean oneCpu = Runtime.getRuntime().availableProcessors() == 1;
         try (var adapter = InterfaceAdapter.open(adapterName != null ? adapterName : defaultAdapter());
                 var second = new SecondProcess(List.of("--adapter=" + adapter.name()))) {
             InetSocketAddress address = second.awaitAddress();
             out.println("RDMA over %s to a second process at %s".formatted(adapter.name(), Addresses.format(address)));
             for (Step step : STEPS) {
                 var plan = new Plan(
-                        step.workload, step.size, Plan.defaultBatch(step.size), Plan.Waiting.POLL, false, 0, oneCpu);
+                        step.workload,
+                        step.size,
+                        Plan.defaultBatch(step.size),
+                        Plan.Waiting.POLL,
+                        false,
+                        0,
+                        Plan.Placement.unpinned());
                 Result result = PerfClient.measure(adapter, address, plan, WARM_UP, TIME);
                 out.println("  %-5s %5s  %s".formatted(step.verb, Text.bytes(step.size), result.headline()));
             }

@@ -1,8 +1,5 @@
 package org.itapi.tools.perf;
 
-import static org.itapi.tools.support.Connections.PATIENCE;
-
-import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.itapi.CompletionDispatcher;
@@ -18,7 +15,6 @@ import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
-import org.itapi.tools.support.CommandFailure;
 
 /**
  * One side's endpoint, with the posts and waits of the timed loops. None of them allocates. For one thread.
@@ -37,8 +33,6 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
     static final int BURST = 64;
 
     private static final int RECEIVES = 16;
-    private static final int SPINS_PER_YIELD = 1024;
-    private static final Duration BLOCK = Duration.ofSeconds(1);
 
     final ProtectionZone zone;
     final CompletionDispatcher completions;
@@ -58,17 +52,12 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
     private final LocalMemoryRegion region;
     private final long sink;
     private final int size;
-    private final boolean blocks;
-    private final int spinMask;
+    private final Idler idler;
     private RemoteBuffer peer = RemoteBuffer.EMPTY;
     private int unposted;
-    private long spins;
-    private long idleSince;
 
     Link(InterfaceAdapter adapter, Plan plan, boolean server) {
         size = plan.size();
-        blocks = plan.waiting() != Plan.Waiting.POLL;
-        spinMask = blocks || plan.sharedCpu() ? 0 : SPINS_PER_YIELD - 1;
         unposted = server && plan.workload() == Workload.SEND_BW ? STREAM_RECEIVES : RECEIVES;
         int sends = Math.max(128, plan.batchesInFlight() * plan.batch()) + 2;
         zone = adapter.createProtectionZone();
@@ -84,6 +73,7 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
             closeHandles(zone, completions, connections);
             throw e;
         }
+        idler = new Idler(completions, plan);
         region = buffers.region;
         sink = buffers.sink;
         repost();
@@ -148,9 +138,9 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
     /** Takes up to so many completions, or waits a little if there are none. */
     void poll(int limit) {
         if (completions.poll(this, limit) > 0) {
-            spins = 0;
-        } else if ((++spins & spinMask) == 0) {
-            rest(blocks);
+            idler.progressed();
+        } else {
+            idler.idle(true);
         }
     }
 
@@ -163,36 +153,16 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
 
     /** Notes progress that no completion shows. */
     void progressed() {
-        spins = 0;
+        idler.progressed();
     }
 
     /** Never blocks, because an unsignalled post frees its room without a completion to wake us. */
     private void makeRoom() {
         if (completions.poll(this, BURST) > 0) {
-            spins = 0;
-        } else if ((++spins & spinMask) == 0) {
-            rest(false);
-        }
-    }
-
-    /** Gives the CPU away, which the peer may be waiting for, and gives up on a peer that has long been silent. */
-    private void rest(boolean block) {
-        long now = System.nanoTime();
-        if (spins == spinMask + 1) {
-            idleSince = now;
-        } else if (now - idleSince > PATIENCE.toNanos()) {
-            throw new CommandFailure("The peer did nothing for %d s.".formatted(PATIENCE.toSeconds()));
-        }
-        if (block) {
-            completions.await(BLOCK);
+            idler.progressed();
         } else {
-            yieldCpu();
+            idler.idle(false);
         }
-    }
-
-    @SuppressWarnings("ThreadPriorityCheck") // Parking would cost far more than the latency that is measured.
-    private static void yieldCpu() {
-        Thread.yield();
     }
 
     private static void closeHandles(Handle... handles) {

@@ -182,9 +182,6 @@ public final class PerfCommand implements Runnable {
                     command.commandLine(), "Name a test: one of " + List.of(Workload.values()) + ".");
         }
         int bytes = size != null ? size : workload.isBandwidth() ? 1 << 20 : Long.BYTES;
-        boolean oneCpu = pins.isEmpty()
-                ? Runtime.getRuntime().availableProcessors() == 1
-                : pins.getFirst().equals(pins.getLast());
         var plan = new Plan(
                 workload,
                 bytes,
@@ -192,9 +189,18 @@ public final class PerfCommand implements Runnable {
                 waiting,
                 registered,
                 idle,
-                oneCpu && connect == null);
+                placement(pins));
         plan.fault().ifPresent(fault -> Usage.require(command, false, fault));
         return plan;
+    }
+
+    private Plan.Placement placement(List<Integer> pins) {
+        if (pins.isEmpty()) {
+            return connect == null ? Plan.Placement.unpinned() : Plan.Placement.FREE;
+        }
+        return connect == null && pins.getFirst().equals(pins.getLast())
+                ? Plan.Placement.SHARED
+                : Plan.Placement.PINNED;
     }
 
     private Result measure(Plan plan, List<Integer> pins) {

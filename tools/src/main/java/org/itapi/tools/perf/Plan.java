@@ -13,9 +13,9 @@ import org.itapi.tools.support.CommandFailure;
  *
  * @param batch how many posts of a bandwidth test share one completion
  * @param idle how many more endpoints are connected to the same dispatcher, and then left alone
- * @param sharedCpu whether the two sides take turns on one CPU, so that spinning is useless
  */
-record Plan(Workload workload, int size, int batch, Waiting waiting, boolean registered, int idle, boolean sharedCpu) {
+record Plan(
+        Workload workload, int size, int batch, Waiting waiting, boolean registered, int idle, Placement placement) {
     static final int MOST_SIZE = 1 << 30;
     static final int MOST_BATCH = 256;
     static final int MOST_IDLE = 100_000;
@@ -30,6 +30,21 @@ record Plan(Workload workload, int size, int batch, Waiting waiting, boolean reg
         POLL,
         BLOCK,
         VIRTUAL
+    }
+
+    /** Where the two sides run. The order is part of the protocol. */
+    enum Placement {
+        /** Wherever the scheduler puts them. */
+        FREE,
+        /** Each on a CPU that the user chose for it. */
+        PINNED,
+        /** On one CPU, where spinning is useless. */
+        SHARED;
+
+        /** Returns the placement of two processes of this host that nobody pins. */
+        static Placement unpinned() {
+            return Runtime.getRuntime().availableProcessors() == 1 ? SHARED : FREE;
+        }
     }
 
     /** A client's request: its plan, and the memory that the server may write. */
@@ -67,7 +82,7 @@ record Plan(Workload workload, int size, int batch, Waiting waiting, boolean reg
                 .put(code(workload))
                 .put(code(waiting))
                 .put((byte) (registered ? 1 : 0))
-                .put((byte) (sharedCpu ? 1 : 0))
+                .put(code(placement))
                 .putInt(size)
                 .putInt(batch)
                 .putInt(idle)
@@ -88,7 +103,7 @@ record Plan(Workload workload, int size, int batch, Waiting waiting, boolean reg
                 constant(Waiting.values(), in.get(5)),
                 in.get(6) != 0,
                 in.getInt(16),
-                in.get(7) != 0);
+                constant(Placement.values(), in.get(7)));
         plan.fault().ifPresent(fault -> {
             throw new CommandFailure("The client's plan is wrong: " + fault);
         });
