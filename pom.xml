@@ -18,6 +18,7 @@
     <module>conformance</module>
     <module>examples</module>
     <module>tools</module>
+    <module>benchmarks</module>
     <module>integration-tests</module>
   </modules>
 

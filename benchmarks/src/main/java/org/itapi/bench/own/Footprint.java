@@ -1,0 +1,165 @@
+package org.itapi.bench.own;
+
+import static org.itapi.tools.support.Connections.PATIENCE;
+
+import java.io.File;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.itapi.Completion;
+import org.itapi.CompletionDispatcher;
+import org.itapi.ConnectionRequest;
+import org.itapi.Endpoint;
+import org.itapi.EventDispatcher;
+import org.itapi.InterfaceAdapter;
+import org.itapi.Listener;
+import org.itapi.LocalBuffer;
+import org.itapi.Operation;
+import org.itapi.ProtectionZone;
+import org.itapi.SharedReceiveQueue;
+import org.itapi.tools.perf.IdleEndpoints;
+import org.itapi.tools.support.Addresses;
+import org.itapi.tools.support.Affinity;
+import org.itapi.tools.support.ChildJvm;
+import org.itapi.tools.support.Json;
+
+/**
+ * What many connections cost the side that accepts them: time, memory and idle CPU. Each carries one message each way
+ * before it is counted as idle. Arguments: {@code ADAPTER CPU CPU}.
+ *
+ * <p>The JVM must have a fixed, pre-touched heap. Growth in resident memory is then all outside the heap, and the growth
+ * of the live heap is added to it.
+ */
+public final class Footprint {
+    /** The JVM's flags. */
+    public static final List<String> FLAGS = List.of("-Xms512m", "-Xmx512m", "-XX:+AlwaysPreTouch");
+
+    private static final int WARM_UP = 1000;
+    private static final int COUNTED = 3000;
+    private static final Duration IDLE = Duration.ofMillis(500);
+
+    private final CompletionDispatcher completions;
+    private final IdleEndpoints endpoints;
+    private final LocalBuffer message;
+    private boolean receivesPosted;
+
+    private Footprint(InterfaceAdapter adapter) {
+        ProtectionZone zone = adapter.createProtectionZone();
+        completions = adapter.createCompletionDispatcher(256);
+        endpoints = new IdleEndpoints(zone, completions);
+        message = zone.allocate(Long.BYTES).buffer();
+    }
+
+    public static void main(String[] arguments) throws IOException, InterruptedException {
+        try (var adapter = InterfaceAdapter.open(arguments[0])) {
+            var side = new Footprint(adapter);
+            if (Addresses.isHostAndPort(arguments[1])) {
+                ChildJvm.exitWithParent();
+                Affinity.pin(Integer.parseInt(arguments[2]));
+                side.connect(Addresses.parse(arguments[1]));
+                Thread.currentThread().join();
+            }
+            var requests = adapter.createRequestDispatcher(2 * IdleEndpoints.CONNECTING);
+            Listener listener = adapter.listen(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), requests);
+            try (var _ = ChildJvm.start(
+                    Footprint.class, List.of(arguments[0], Addresses.format(listener.address()), arguments[2]))) {
+                Affinity.pin(Integer.parseInt(arguments[1]));
+                System.out.println(Json.of(side.measure(requests)));
+            }
+        }
+    }
+
+    private void connect(InetSocketAddress address) {
+        for (int count : List.of(WARM_UP, COUNTED)) {
+            int first = endpoints.endpoints().size();
+            endpoints.connect(address, count);
+            postReceives();
+            for (Endpoint endpoint : endpoints.endpoints().subList(first, first + count)) {
+                endpoint.postSend(message, 0);
+                receive();
+            }
+        }
+    }
+
+    private Map<String, Double> measure(EventDispatcher<ConnectionRequest> requests) throws IOException {
+        accept(requests, WARM_UP);
+        long before = residentBytes();
+        long nanos = accept(requests, COUNTED);
+        long after = residentBytes();
+
+        // The first wait lets the compilers finish.
+        idlePercent();
+        return Map.of(
+                "kib_per_endpoint", (after - before) / 1024.0 / COUNTED,
+                "connections_per_s", COUNTED * 1e9 / nanos,
+                "idle_cpu_percent", idlePercent());
+    }
+
+    /** Accepts connections and answers a message on each, and returns how long the accepting took. */
+    private long accept(EventDispatcher<ConnectionRequest> requests, int count) {
+        long start = System.nanoTime();
+        endpoints.accept(requests, count);
+        long nanos = System.nanoTime() - start;
+        postReceives();
+        for (int i = 0; i < count; i++) {
+            receive().postSend(message, 0);
+        }
+        return nanos;
+    }
+
+    private void postReceives() {
+        if (!receivesPosted) {
+            queue().postReceive(message, 0);
+            receivesPosted = true;
+        }
+    }
+
+    private Endpoint receive() {
+        while (true) {
+            Completion done = completions.take(PATIENCE).orThrow();
+            if (done.operation() == Operation.RECEIVE) {
+                queue().postReceive(message, 0);
+                return done.endpoint();
+            }
+        }
+    }
+
+    private SharedReceiveQueue queue() {
+        return endpoints.endpoints().getFirst().options().sharedReceiveQueue().orElseThrow();
+    }
+
+    private double idlePercent() throws IOException {
+        completions.drain(Completion::orThrow, Integer.MAX_VALUE);
+        long before = cpuNanos();
+        long start = System.nanoTime();
+        completions.await(IDLE);
+        long elapsed = System.nanoTime() - start;
+        return 100.0 * (cpuNanos() - before) / elapsed;
+    }
+
+    private static long residentBytes() throws IOException {
+        System.gc();
+        long live = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
+        String resident = Files.readAllLines(Path.of("/proc/self/smaps_rollup")).stream()
+                .filter(line -> line.startsWith("Rss:"))
+                .findAny()
+                .orElseThrow();
+        return live + 1024 * Long.parseLong(resident.replaceAll("\\D", ""));
+    }
+
+    /** Adds up the scheduler's figures for each thread, because the process's own count only in ticks. */
+    private static long cpuNanos() throws IOException {
+        long nanos = 0;
+        for (File thread : Objects.requireNonNull(new File("/proc/self/task").listFiles())) {
+            nanos += Long.parseLong(
+                    Files.readString(thread.toPath().resolve("schedstat")).split(" ", -1)[0]);
+        }
+        return nanos;
+    }
+}
