@@ -7,4 +7,5 @@ module org.itapi.kit {
     requires transitive org.itapi;
 
     exports org.itapi.kit;
+    exports org.itapi.kit.datagram;
 }

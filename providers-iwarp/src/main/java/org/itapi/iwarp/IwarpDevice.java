@@ -8,17 +8,21 @@ import java.net.InetSocketAddress;
 import java.net.NetworkInterface;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.EnumSet;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.Capability;
+import org.itapi.DatagramAddress;
 import org.itapi.EndpointOptions;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
 import org.itapi.Limit;
 import org.itapi.ListenOptions;
 import org.itapi.PathInfo;
+import org.itapi.ServiceReply;
 import org.itapi.Status;
 import org.itapi.Transport;
 import org.itapi.iwarp.capture.PcapFile;
@@ -27,8 +31,12 @@ import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
+import org.itapi.kit.datagram.UdpTransport;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
+import org.itapi.spi.DatagramOwner;
+import org.itapi.spi.DatagramPair;
+import org.itapi.spi.Destination;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.Zone;
@@ -47,6 +55,7 @@ final class IwarpDevice extends SoftDevice {
     final IwarpOptions defaults;
     final Lingering lingering;
     final @Nullable PcapFile capture;
+    private final UdpTransport datagrams = new UdpTransport(this, IwarpProvider.NAME, UdpTransport.Reach.NETWORK);
 
     private IwarpDevice(AdapterOptions options, SelectorReactor reactor, @Nullable PcapFile capture) {
         super(IwarpProvider.NAME, options, reactor, POLLED_PAIRS, KeyMirror.NONE);
@@ -74,7 +83,7 @@ final class IwarpDevice extends SoftDevice {
     static AdapterInfo describe(IwarpOptions options) {
         int privateData = StartupFrame.MAX_PRIVATE_DATA
                 - (options.revision() == IwarpOptions.Revision.ENHANCED ? StartupFrame.ENHANCED_LENGTH : 0);
-        return SoftInfo.of(IwarpProvider.NAME, Transport.IWARP, SoftInfo.hostAddresses())
+        return UdpTransport.describe(SoftInfo.of(IwarpProvider.NAME, Transport.IWARP, SoftInfo.hostAddresses()))
                 .with(
                         Capability.ATOMICS,
                         Capability.IMMEDIATE_DATA,
@@ -133,6 +142,16 @@ final class IwarpDevice extends SoftDevice {
             public QueuePair createQueuePair(QueuePairOwner owner) {
                 return new IwarpQueuePair(IwarpDevice.this, this, owner);
             }
+
+            @Override
+            public DatagramPair createDatagramPair(InetAddress local, DatagramOwner owner) {
+                return datagrams.createPair(this, local, owner);
+            }
+
+            @Override
+            public Destination createDestination(DatagramAddress address) {
+                return datagrams.createDestination(address);
+            }
         };
     }
 
@@ -147,7 +166,18 @@ final class IwarpDevice extends SoftDevice {
     }
 
     @Override
+    public Acceptor listenForLookups(InetSocketAddress address, AcceptorOwner acceptorOwner) {
+        return datagrams.listen(address, acceptorOwner);
+    }
+
+    @Override
+    public CompletableFuture<ServiceReply> lookup(InetSocketAddress service, byte[] privateData, Duration timeout) {
+        return datagrams.lookup(service, privateData);
+    }
+
+    @Override
     public void close() {
+        datagrams.close();
         lingering.close();
         super.close();
         if (capture != null) {

@@ -5,6 +5,7 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 import org.itapi.AdapterInfo;
@@ -15,10 +16,12 @@ import org.itapi.ItException;
 import org.itapi.Limit;
 import org.itapi.ListenOptions;
 import org.itapi.PathInfo;
+import org.itapi.ServiceReply;
 import org.itapi.Status;
 import org.itapi.Transport;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
+import org.itapi.kit.datagram.UdpTransport;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DeviceOwner;
@@ -30,6 +33,7 @@ final class ShmDevice extends SoftDevice {
     private static final int POLLED_LIMIT = 256;
 
     final Epoll epoll;
+    final UdpTransport datagrams = new UdpTransport(this, ShmProvider.NAME, UdpTransport.Reach.HOST);
     final Exports exports;
     final DeviceOwner owner;
     final Duration stallTimeout;
@@ -60,7 +64,7 @@ final class ShmDevice extends SoftDevice {
     }
 
     static SoftInfo describe() {
-        return SoftInfo.of(ShmProvider.NAME, Transport.SHARED_MEMORY, SoftInfo.hostAddresses())
+        return UdpTransport.describe(SoftInfo.of(ShmProvider.NAME, Transport.SHARED_MEMORY, SoftInfo.hostAddresses()))
                 .with(
                         Capability.ATOMICS,
                         Capability.IMMEDIATE_DATA,
@@ -132,7 +136,18 @@ final class ShmDevice extends SoftDevice {
     }
 
     @Override
+    public Acceptor listenForLookups(InetSocketAddress address, AcceptorOwner acceptorOwner) {
+        return datagrams.listen(address, acceptorOwner);
+    }
+
+    @Override
+    public CompletableFuture<ServiceReply> lookup(InetSocketAddress service, byte[] privateData, Duration timeout) {
+        return datagrams.lookup(service, privateData);
+    }
+
+    @Override
     public void close() {
+        datagrams.close();
         super.close();
         lingering.forEach(ShmPair::unmap);
         exports.close();

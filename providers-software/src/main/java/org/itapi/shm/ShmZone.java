@@ -2,7 +2,12 @@ package org.itapi.shm;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
+import org.itapi.DatagramAddress;
 import org.itapi.kit.SoftZone;
+import org.itapi.spi.DatagramOwner;
+import org.itapi.spi.DatagramPair;
+import org.itapi.spi.Destination;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 
@@ -25,5 +30,15 @@ final class ShmZone extends SoftZone {
     @Override
     public QueuePair createQueuePair(QueuePairOwner owner) {
         return new ShmPair(device, this, owner);
+    }
+
+    @Override
+    public DatagramPair createDatagramPair(InetAddress local, DatagramOwner owner) {
+        return device.datagrams.createPair(this, local, owner);
+    }
+
+    @Override
+    public Destination createDestination(DatagramAddress address) {
+        return device.datagrams.createDestination(address);
     }
 }

@@ -1,0 +1,149 @@
+package org.itapi.kit.datagram;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.Inet6Address;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.DatagramChannel;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.Selector;
+import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
+import org.itapi.ItException;
+import org.itapi.Status;
+import org.itapi.kit.ProgressThread;
+import org.itapi.kit.Reactor;
+
+/** The thread that sleeps on an adapter's UDP sockets, and the making and closing of those. */
+final class SocketLoop {
+    static final System.Logger LOG = System.getLogger("org.itapi.kit.datagram");
+    /** Packets taken from one socket at a time, so that a flood on it starves no other. */
+    static final int BATCH = 32;
+
+    /** Sets options on a new socket, and binds or connects it. */
+    interface SetUp {
+        void apply(DatagramChannel socket) throws IOException;
+    }
+
+    final ProgressThread thread;
+    private final Selector selector;
+
+    SocketLoop(String name) {
+        try {
+            selector = Selector.open();
+        } catch (IOException e) {
+            throw error("open a selector", e, Status.NO_RESOURCES);
+        }
+        thread = new ProgressThread(name, new Waits());
+    }
+
+    /** Opens a non-blocking socket in an address's family. It wakes nobody until {@link #want}. */
+    SelectionKey open(InetAddress family, String attempt, Status otherwise, SetUp setUp) {
+        DatagramChannel socket = null;
+        try {
+            socket = DatagramChannel.open(
+                    family instanceof Inet6Address ? StandardProtocolFamily.INET6 : StandardProtocolFamily.INET);
+            // First, because an interrupt closes a blocking channel.
+            socket.configureBlocking(false);
+            setUp.apply(socket);
+            return socket.register(selector, 0);
+        } catch (IOException | IllegalArgumentException | UnsupportedOperationException e) {
+            if (socket != null) {
+                close(socket);
+            }
+            throw error(attempt, e, otherwise);
+        }
+    }
+
+    static DatagramChannel socket(SelectionKey key) {
+        return (DatagramChannel) key.channel();
+    }
+
+    static InetSocketAddress localAddress(SelectionKey key) {
+        return (InetSocketAddress) socket(key).socket().getLocalSocketAddress();
+    }
+
+    /** Says what the thread runs the key's attachment for. A repeat costs nothing. */
+    void want(SelectionKey key, int operations) {
+        int before = key.interestOps();
+        if (before != operations) {
+            key.interestOps(operations);
+            if ((operations & ~before) != 0 && !thread.isCurrent()) {
+                selector.wakeup();
+            }
+        }
+    }
+
+    /** Closes a socket. The system frees its port only once the selector has let go of it, a moment later. */
+    void close(SelectableChannel socket) {
+        try {
+            socket.close();
+        } catch (IOException e) {
+            LOG.log(System.Logger.Level.DEBUG, "A close failed", e);
+        }
+        selector.wakeup();
+    }
+
+    /** Waits a bounded time until the ports of closed sockets are free. */
+    void awaitClosed() {
+        var done = new CompletableFuture<Boolean>();
+        thread.execute(() -> {
+            select(0);
+            done.complete(true);
+        });
+        var _ = done.completeOnTimeout(false, 5, TimeUnit.SECONDS).join();
+    }
+
+    /** The JDK gives no errno, so the causes that have a remedy of their own are known by their text. */
+    static ItException error(String attempt, Exception cause, Status otherwise) {
+        String text = String.valueOf(cause.getMessage()).toLowerCase(Locale.ROOT);
+        Status status = otherwise;
+        String remedy = "Check the address, its family and the routes.";
+        if (text.contains("in use")) {
+            status = Status.ADDRESS_IN_USE;
+            remedy = "Stop what uses the UDP port, or pick another.";
+        } else if (text.contains("denied") || text.contains("not permitted")) {
+            status = Status.PERMISSION_DENIED;
+            remedy = "Use a port above 1023 and no broadcast address, and check the firewall.";
+        } else if (text.contains("too many") || text.contains("buffer space") || text.contains("memory")) {
+            status = Status.NO_RESOURCES;
+            remedy = "Close some endpoints or groups, or raise the limit ('ulimit -n').";
+        }
+        return new ItException(status, "Cannot %s (%s). %s".formatted(attempt, cause, remedy), cause);
+    }
+
+    private void select(int millis) {
+        Consumer<SelectionKey> serve = key -> ((Runnable) key.attachment()).run();
+        try {
+            var _ = millis == 0 ? selector.selectNow(serve) : selector.select(serve, millis);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private final class Waits implements Reactor {
+        @Override
+        public void await(int millis) {
+            select(millis);
+        }
+
+        @Override
+        public void wakeUp() {
+            selector.wakeup();
+        }
+
+        @Override
+        public void close() {
+            try {
+                selector.close();
+            } catch (IOException e) {
+                LOG.log(System.Logger.Level.DEBUG, "Closing the selector failed", e);
+            }
+        }
+    }
+}
