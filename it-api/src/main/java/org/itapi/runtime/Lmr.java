@@ -89,8 +89,8 @@ final class Lmr extends AbstractHandle implements LocalMemoryRegion {
         return links;
     }
 
-    Region region() {
-        return Objects.requireNonNull(view).region;
+    View lastView() {
+        return Objects.requireNonNull(view);
     }
 
     void check(long offset, long length, boolean sink) {
@@ -184,7 +184,7 @@ final class Lmr extends AbstractHandle implements LocalMemoryRegion {
         }
         zone.awaitPosts();
         windows.forEach(window -> window.revokeIf(binding -> equals(binding.region)));
-        region().close();
+        lastView().region.close();
         if (arena != null) {
             Memory.free(arena);
         }

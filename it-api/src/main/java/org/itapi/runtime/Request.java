@@ -46,6 +46,7 @@ final class Request implements WorkRequest {
         @Nullable
         Region region;
 
+        int key;
         long offset;
         long length;
     }
@@ -81,6 +82,7 @@ final class Request implements WorkRequest {
     private int count;
     private @Nullable Lmr firstMemory;
     private @Nullable Region firstRegion;
+    private int firstKey;
     private long firstOffset;
     private long firstLength;
     private Slice @Nullable [] more;
@@ -105,18 +107,21 @@ final class Request implements WorkRequest {
         if (size == 0) {
             return;
         }
-        Region region = memory.region();
+        Lmr.View view = memory.lastView();
+        Region region = view.region();
         if (count == 0) {
             if (firstMemory != memory || firstRegion != region) {
                 firstMemory = memory;
                 firstRegion = region;
             }
+            firstKey = view.key();
             firstOffset = offset;
             firstLength = size;
         } else {
             Slice slice = extra(count - 1);
             slice.memory = memory;
             slice.region = region;
+            slice.key = view.key();
             slice.offset = offset;
             slice.length = size;
         }
@@ -212,6 +217,11 @@ final class Request implements WorkRequest {
     @Override
     public Region region(int slice) {
         return Objects.requireNonNull(slice == 0 ? firstRegion : slice(slice).region);
+    }
+
+    @Override
+    public int regionKey(int slice) {
+        return slice == 0 ? firstKey : slice(slice).key;
     }
 
     @Override

@@ -25,6 +25,9 @@ public interface WorkRequest {
     /** Returns the region of a slice. */
     Region region(int slice);
 
+    /** Returns the key that a slice's region had at the post. A linkable region with another key is other memory. */
+    int regionKey(int slice);
+
     /** Returns where a slice starts in its region. */
     long offset(int slice);
 

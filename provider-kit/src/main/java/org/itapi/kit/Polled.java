@@ -15,7 +15,11 @@ import org.itapi.spi.WorkOwner;
  * <p>The protected methods run under the endpoint's lock, unless they say otherwise, and never inside one another.
  */
 public abstract class Polled {
-    private static final System.Logger LOG = System.getLogger("org.itapi.kit");
+    @SuppressWarnings("StaticAssignmentOfThrowable") // It has no stack trace, and cannot be made when it is needed.
+    private static final Fault OUT_OF_MEMORY = new Fault(
+            Status.NO_RESOURCES,
+            "The JVM ran out of memory. Raise -Xmx or -XX:MaxDirectMemorySize, or use fewer connections.");
+
     private static final int IDLE_TICKS = 25;
     private static final int ROUNDS = 16;
 
@@ -161,10 +165,11 @@ public abstract class Polled {
         } catch (InternalError e) {
             // The JVM reports a fault in mapped memory a little after the access, so it can surface anywhere in a step.
             failed(Fault.memoryGone(e));
-        } catch (RuntimeException | OutOfMemoryError e) {
-            LOG.log(System.Logger.Level.ERROR, "A step failed; its connection ends", e);
-            Status status = e instanceof OutOfMemoryError ? Status.NO_RESOURCES : Status.PROVIDER_ERROR;
-            failed(new Fault(status, "The provider failed with " + e + ". The log has the details."));
+        } catch (OutOfMemoryError e) {
+            failed(OUT_OF_MEMORY);
+        } catch (RuntimeException e) {
+            ProgressThread.logError("A step failed; its connection ends", e);
+            failed(new Fault(Status.PROVIDER_ERROR, "The provider failed with " + e + ". The log has the details."));
         }
     }
 

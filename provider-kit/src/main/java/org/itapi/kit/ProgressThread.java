@@ -95,6 +95,15 @@ public final class ProgressThread {
         }
     }
 
+    /** Logs if it can: with the heap or the descriptors used up, logging fails too. */
+    static void logError(String message, Throwable error) {
+        try {
+            LOG.log(System.Logger.Level.ERROR, message, error);
+        } catch (RuntimeException | OutOfMemoryError | LinkageError unloggable) {
+            // Going on matters more.
+        }
+    }
+
     void activate(Polled polled) {
         active.add(polled);
         wakeBy(now() + TICK_NS);
@@ -123,7 +132,7 @@ public final class ProgressThread {
                 runTimers();
                 tick();
             } catch (RuntimeException | OutOfMemoryError | InternalError | LinkageError e) {
-                LOG.log(System.Logger.Level.ERROR, "The progress thread met an error, and goes on", e);
+                logError("The progress thread met an error, and goes on", e);
                 LockSupport.parkNanos(TICK_NS);
             }
         }

@@ -12,7 +12,7 @@ public final class Slices {
     /** Returns the grant of a slice's whole region, or throws a {@link Fault} if the region is closed or unlinked. */
     public static Grant grant(WorkRequest request, int slice) {
         Grant grant = ((SoftRegion) request.region(slice)).grant;
-        if (grant == null) {
+        if (grant == null || (grant.link != null && grant.key != request.regionKey(slice))) {
             throw regionGone(request);
         }
         return grant;

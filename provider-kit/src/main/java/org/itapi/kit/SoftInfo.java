@@ -19,6 +19,9 @@ import org.itapi.Transport;
 
 /** The description of a software adapter, which starts from what the kit provides. Immutable. */
 public final class SoftInfo implements AdapterInfo {
+    /** The most bytes in one operation, unless a transport sets less. */
+    public static final long MESSAGE_SIZE = 1L << 31;
+
     private record SoftPort(int number, String name, boolean isUp, List<InetAddress> addresses) implements Port {}
 
     private final String name;
@@ -46,7 +49,7 @@ public final class SoftInfo implements AdapterInfo {
     /** Describes an adapter with one port, and the capabilities and limits that need nothing of its transport. */
     public static SoftInfo of(String name, Transport transport, List<InetAddress> addresses) {
         var limits = new EnumMap<Limit, Long>(Limit.class);
-        limits.put(Limit.MESSAGE_SIZE, 1L << 31);
+        limits.put(Limit.MESSAGE_SIZE, MESSAGE_SIZE);
         limits.put(Limit.REGION_SIZE, 1L << 46);
         limits.put(Limit.REGIONS, KeyTable.MOST_KEYS / 2L);
         limits.put(Limit.WINDOWS, KeyTable.MOST_KEYS / 2L);

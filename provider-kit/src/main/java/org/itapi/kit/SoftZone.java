@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.itapi.MemoryOptions;
+import org.itapi.spi.EndpointLock;
 import org.itapi.spi.Linkable;
 import org.itapi.spi.LinkableRegion;
 import org.itapi.spi.Region;
@@ -14,6 +15,7 @@ import org.itapi.spi.Zone;
 public abstract class SoftZone implements Zone {
     final KeyTable keys;
     final Set<SoftQueuePair> pairs = ConcurrentHashMap.newKeySet();
+    private final Set<EndpointLock> otherLocks = ConcurrentHashMap.newKeySet();
     private final SoftDevice device;
 
     /** Makes an empty zone. */
@@ -47,6 +49,11 @@ public abstract class SoftZone implements Zone {
         // Holds nothing: the runtime has closed its children.
     }
 
+    /** Returns the locks, besides those of queue pairs, under which this zone's memory is touched. Add and remove your own. */
+    public final Set<EndpointLock> otherLocks() {
+        return otherLocks;
+    }
+
     final SoftDevice device() {
         return device;
     }
@@ -57,6 +64,7 @@ public abstract class SoftZone implements Zone {
             revoked.only.awaitStep();
         } else {
             pairs.forEach(SoftQueuePair::awaitStep);
+            otherLocks.forEach(lock -> lock.awaitRelease(() -> false));
         }
     }
 

@@ -134,26 +134,37 @@ final class DirectAccess {
                                 : (long) Channel.LONG.compareAndExchange(
                                         target, offset, request.expected(), request.operand()));
             }
-            return true;
+            return !wasEvicted();
         } finally {
             channel.retract();
         }
     }
 
-    /** Copies the payload of a Send from the sender's allocation. */
-    void pull(int key, long address, WorkRequest sink, long position, long length) {
+    /** Copies the payload of a Send from the sender's allocation. False means that the sender has ended and taken it back. */
+    boolean pull(int key, long address, WorkRequest sink, long position, long length) {
         channel.announce(key);
         try {
             MemorySegment source = tableMapping == null ? null : locate(key, 0, address, length);
-            if (source == null) {
+            if (source != null) {
+                Slices.scatter(sink, position, source, offset, length);
+            }
+            VarHandle.acquireFence();
+            boolean open = channel.peerState() == Channel.OPEN;
+            if (source == null && open) {
                 throw new Fault(
                         Status.REMOTE_ERROR,
                         "The sender closed or changed the memory of a Send before it was delivered. Have it wait for the completion.");
             }
-            Slices.scatter(sink, position, source, offset, length);
+            return open;
         } finally {
             channel.retract();
         }
+    }
+
+    /** Tells whether the peer gave up waiting for the access that has just ended, whose memory may then have been gone. */
+    private boolean wasEvicted() {
+        VarHandle.acquireFence();
+        return channel.peerState() == Channel.FAILED;
     }
 
     static int bit(Operation operation) {

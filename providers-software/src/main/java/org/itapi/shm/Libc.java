@@ -26,6 +26,7 @@ final class Libc {
     static final int EACCES = 13;
     static final int ENFILE = 23;
     static final int EMFILE = 24;
+    static final int EFBIG = 27;
     static final int ENOSPC = 28;
     static final int EPIPE = 32;
     static final int EADDRINUSE = 98;
@@ -129,6 +130,10 @@ final class Libc {
                             Status.NO_RESOURCES,
                             start
                                     + ", out of memory or mappings. Use less, or raise the memory limit or vm.max_map_count.");
+                case EFBIG ->
+                    Failure.of(
+                            Status.NO_RESOURCES,
+                            start + ", above the limit on file size. Use less, or raise 'ulimit -f'.");
                 case EPERM, EACCES ->
                     Failure.of(
                             Status.PERMISSION_DENIED, start + ", not permitted. Check the sandbox or security policy.");

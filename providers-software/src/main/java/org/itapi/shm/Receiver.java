@@ -13,6 +13,7 @@ import org.itapi.kit.ReceiveQueue;
 import org.itapi.kit.Responder;
 import org.itapi.kit.SendQueue;
 import org.itapi.kit.Slices;
+import org.itapi.kit.SoftInfo;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 
@@ -66,7 +67,7 @@ final class Receiver {
     /** Tells whether a cell is waiting. Safe without the lock, as a hint. */
     boolean hasInput() {
         long index = cells;
-        return Cell.isStamped((long) Channel.LONG.getAcquire(memory, Cell.offset(index)), index);
+        return Cell.isStamped((long) Channel.LONG.getAcquire(memory, Cell.offset(index)), index) && !stopped;
     }
 
     /** Tells whether the next cell waits for a receive or a worker, either of which causes a step. */
@@ -205,7 +206,10 @@ final class Receiver {
         }
         long length = remaining;
         if (Cell.kind(header) == Cell.PULL) {
-            direct.pull(sourceKey, source, sink, received, length);
+            if (!direct.pull(sourceKey, source, sink, received, length)) {
+                stop();
+                return false;
+            }
             budget -= (int) Math.min(length, BUDGET);
             answers.value(0);
         } else {
@@ -225,8 +229,8 @@ final class Receiver {
     }
 
     private boolean immediate(long header, long length, int data) {
-        if (received != 0) {
-            throw Notes.violation("immediate data inside a Send");
+        if (received != 0 || length > SoftInfo.MESSAGE_SIZE) {
+            throw Notes.violation("immediate data inside a Send, or after a Write of " + length + " bytes");
         }
         responder.allow(Operation.WRITE);
         if (receives.current() == null) {

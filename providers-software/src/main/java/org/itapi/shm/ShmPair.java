@@ -16,6 +16,7 @@ import org.itapi.Operation;
 import org.itapi.PeerAttributes;
 import org.itapi.Status;
 import org.itapi.kit.Fault;
+import org.itapi.kit.Slices;
 import org.itapi.kit.SoftQueuePair;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.spi.IncomingConnection;
@@ -390,8 +391,21 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
             end(
                     peerState == Channel.OPEN
                             ? new Fault(Status.PEER_LOST, "The peer's process died. Restart it, and connect again.")
-                            : new Fault(channel.peerFailure()).blame(blamed(channel.blamedByPeer())));
+                            : peerFault(channel));
         }
+    }
+
+    private Fault peerFault(Channel channel) {
+        WorkRequest request = blamed(channel.blamedByPeer());
+        try {
+            if (request != null && request.sliceCount() > 0) {
+                Slices.grant(request, 0);
+            }
+        } catch (Fault own) {
+            // The peer could not pull a Send because its region was closed here.
+            return own;
+        }
+        return new Fault(channel.peerFailure()).blame(request);
     }
 
     private @Nullable WorkRequest blamed(OptionalInt low) {
@@ -460,10 +474,17 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
 
     @Override
     public void evict() {
-        progress.execute(() -> locked(() -> abort(Failure.of(
+        Failure cause = Failure.of(
                 Status.PEER_STALLED,
                 "The peer stopped for over %d ms while using a key that was being revoked. Resume it and connect again, or raise the stall timeout."
-                        .formatted(device.stallTimeout.toMillis())))));
+                        .formatted(device.stallTimeout.toMillis()));
+        try {
+            // Before the memory goes, so that a peer that resumes does not take its access for a success.
+            link().channel.fail(cause, OptionalInt.empty());
+        } catch (IllegalStateException unmapped) {
+            return;
+        }
+        progress.execute(() -> locked(() -> abort(cause)));
     }
 
     @Override
