@@ -2,8 +2,11 @@ package org.itapi.conformance;
 
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Status;
@@ -47,6 +50,22 @@ public final class Kit {
                 || (id.startsWith(name) && (name.endsWith("-") || "-.:".indexOf(id.charAt(name.length())) >= 0));
     }
 
+    /** Returns the IDs of the rules that would run, without running them or opening the adapter. */
+    public Set<String> ruleIds() {
+        Set<String> ids = ConcurrentHashMap.newKeySet();
+        // Some rules are made at run time, so each is offered to a filter that takes none.
+        Predicate<String> takeNone = id -> {
+            ids.add(id);
+            return false;
+        };
+        new Run(target, takeNone).execute(rulePackage(), result -> {});
+        return ids.stream().filter(filter).collect(Collectors.toUnmodifiableSet());
+    }
+
+    private String rulePackage() {
+        return Kit.class.getPackageName() + "." + suite.name().toLowerCase(Locale.ROOT);
+    }
+
     /** Runs the rules, and returns one result for each, ordered by ID. */
     public List<RuleResult> run() {
         return run(result -> {});
@@ -60,8 +79,7 @@ public final class Kit {
     public List<RuleResult> run(Consumer<? super RuleResult> progress) {
         // A wrong name or option should give one error, not one for each rule.
         InterfaceAdapter.open(target.adapter(), target.options()).close();
-        String rules = Kit.class.getPackageName() + "." + suite.name().toLowerCase(Locale.ROOT);
-        List<RuleResult> results = new Run(target, filter).execute(rules, progress);
+        List<RuleResult> results = new Run(target, filter).execute(rulePackage(), progress);
         if (results.isEmpty()) {
             throw new ItException(
                     Status.INVALID_ARGUMENT,

@@ -39,7 +39,6 @@ import org.itapi.conformance.harness.Pair;
 import org.itapi.conformance.harness.Side;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Listening, connecting, accepting and rejecting. */
@@ -204,6 +203,7 @@ final class ConnectRules extends ApiRules {
         ConnectionRequest request = null;
         // On a slow machine a short deadline can pass before the request is even delivered.
         for (Duration timeout = SHORT; request == null; timeout = timeout.multipliedBy(3)) {
+            b = b.sibling(); // A request that comes late must not be taken for a later attempt's.
             long start = System.nanoTime();
             a.use(DEFAULTS).connect(b.address(), PLAIN.withTimeout(timeout));
             assertEquals(Status.TIMED_OUT, a.event(Kind.FAILED).status());
@@ -413,44 +413,6 @@ final class ConnectRules extends ApiRules {
         pair.established();
         assertEquals(8, a.endpoint().connection().orElseThrow().outboundReadDepth());
         assertEquals(4, a.endpoint().connection().orElseThrow().inboundReadDepth());
-    }
-
-    @Test
-    @Rule(
-            id = "CONNECT-20",
-            source = "Endpoint.confirm",
-            text = "A three-way connect reports the accept with its data, and is established only by the confirmation.",
-            needs = Capability.THREE_WAY_HANDSHAKE)
-    void threeWay() {
-        open();
-        byte[] data = Bytes.pattern(20, 1);
-        pair.request(PLAIN.withThreeWay(true)).accept(b.endpoint(), data);
-        assertPrivateData(data, a.event(Kind.ACCEPT_ARRIVED).privateData());
-        b.staysQuiet();
-        assertEquals(EndpointState.ACTIVE_PENDING2, a.endpoint().state());
-        assertEquals(EndpointState.PASSIVE_PENDING, b.endpoint().state());
-        a.endpoint().confirm();
-        pair.established().sync();
-    }
-
-    @ParameterizedTest(name = "{0}")
-    @EnumSource(names = {"ABORTED", "TIMED_OUT"})
-    @Rule(
-            id = "CONNECT-21",
-            source = "Endpoint.confirm",
-            text =
-                    "A three-way connect that is refused, or never confirmed, ends on both sides with no ESTABLISHED event.",
-            needs = Capability.THREE_WAY_HANDSHAKE)
-    void threeWayUnconfirmed(Status outcome) {
-        open();
-        Duration timeout = outcome == Status.ABORTED ? arrival() : arrival().dividedBy(8);
-        pair.request(PLAIN.withThreeWay(true).withTimeout(timeout)).accept(b.endpoint());
-        a.event(Kind.ACCEPT_ARRIVED);
-        if (outcome == Status.ABORTED) {
-            a.endpoint().disconnect();
-        }
-        assertEquals(outcome, a.event(Kind.FAILED).status());
-        b.terminal();
     }
 
     @Test

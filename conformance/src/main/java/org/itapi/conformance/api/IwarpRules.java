@@ -31,8 +31,11 @@ import org.itapi.IwarpInfo;
 import org.itapi.IwarpOptions;
 import org.itapi.IwarpOptions.ReadyToReceive;
 import org.itapi.IwarpOptions.Revision;
+import org.itapi.LatencyDomain;
 import org.itapi.ListenOptions;
 import org.itapi.LocalMemoryRegion;
+import org.itapi.PeerAttributes;
+import org.itapi.PeerMatch;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.Terminate;
@@ -183,6 +186,9 @@ final class IwarpRules extends ApiRules {
         assertPrivateData(Bytes.pattern(9, 2), request.privateData());
         request.accept(b.endpoint(), Bytes.pattern(7, 3));
         assertPrivateData(Bytes.pattern(7, 3), a.event(Kind.ACCEPT_ARRIVED).privateData());
+        b.staysQuiet();
+        assertEquals(EndpointState.ACTIVE_PENDING2, a.endpoint().state());
+        assertEquals(EndpointState.PASSIVE_PENDING, b.endpoint().state());
         pair.sync();
         a.event(Kind.ESTABLISHED);
         b.event(Kind.ESTABLISHED);
@@ -258,6 +264,39 @@ final class IwarpRules extends ApiRules {
         a.endpoint().convert(sockets.get(0), ConnectOptions.defaults());
         sockets.get(1).write(ByteBuffer.wrap(Bytes.pattern(64, 1)));
         assertEquals(Status.PROTOCOL_ERROR, a.event(Kind.FAILED).status());
+    }
+
+    @Test
+    @Rule(
+            id = "CONVERT-6",
+            source = CONNECTIONS,
+            text = "A raw conversion whose peer never sends fails at the deadline of its latency domain.",
+            needs = Capability.SOCKET_CONVERSION)
+    void rawDeadline() throws IOException {
+        List<SocketChannel> sockets = rawSockets();
+        a.adapter().peers().put(PeerMatch.any(), PeerAttributes.defaults().withLatencyDomain(LatencyDomain.NEAR));
+        a.endpoint().convertRaw(sockets.get(0), new byte[1]);
+        a.connections().await(LatencyDomain.NEAR.connectTimeout());
+        assertEquals(Status.TIMED_OUT, a.event(Kind.FAILED).status());
+    }
+
+    @Test
+    @Rule(
+            id = "CONVERT-7",
+            source = CONNECTIONS,
+            text = "A disconnect while a raw conversion waits takes effect once the connection is up.",
+            needs = Capability.SOCKET_CONVERSION)
+    void disconnectWhileWaiting() throws IOException {
+        List<SocketChannel> sockets = rawSockets();
+        a.endpoint().convertRaw(sockets.get(0), new byte[1]);
+        a.endpoint().disconnect();
+        read(sockets.get(1), 1);
+        b.endpoint().convertRaw(sockets.get(1), new byte[0]);
+        b.event(Kind.ESTABLISHED);
+        b.endpoint().postWrite(EMPTY, RemoteBuffer.EMPTY, 1);
+        a.event(Kind.ESTABLISHED);
+        a.event(Kind.DISCONNECTED);
+        b.event(Kind.DISCONNECTED);
     }
 
     private void connectWith(IwarpOptions active, IwarpOptions passive) {

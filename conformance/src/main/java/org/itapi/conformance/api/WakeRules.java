@@ -227,7 +227,9 @@ final class WakeRules extends ApiRules {
         events.post("close");
         events.attachCallback(event -> {
             if (event.payload().equals("throw")) {
-                throw new IllegalStateException("The conformance kit throws this on purpose.");
+                var thrown = new IllegalStateException("The conformance kit throws this on purpose.");
+                thrown.setStackTrace(new StackTraceElement[0]); // It is logged, in the middle of the kit's own output.
+                throw thrown;
             }
             a.adapter().close();
             seen.add("closed");

@@ -97,6 +97,13 @@ class RunTest {
                 parsed.options().iwarp().orElseThrow().revision());
     }
 
+    @Test
+    void aNameChoosesARuleOrItsGroup() {
+        assertEquals(
+                Set.of("SEND-1", "PROGRESS-1", "PROGRESS-2"),
+                Kit.of(TARGET).withRules("SEND-1", "PROGRESS", "PROT").ruleIds());
+    }
+
     private static RuleResult only(String id) {
         List<RuleResult> results = new Run(TARGET, id::equals).execute(SAMPLES, result -> {});
         assertEquals(List.of(id), results.stream().map(RuleResult::id).toList());
