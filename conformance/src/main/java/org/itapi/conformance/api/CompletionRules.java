@@ -193,8 +193,9 @@ final class CompletionRules extends ApiRules {
         LocalMemoryRegion sink = a.sink(8);
         LocalMemoryRegion remote = b.memory(8, REMOTE_READ, REMOTE_WRITE);
         a.endpoint().postSend(EMPTY, 0);
-        a.succeeded(SEND, 0);
-        for (int i = 1; i <= 4; i++) {
+        // A Send that waits at the peer may or may not count as finished.
+        int reads = a.completions().await(fixture().quiet()) ? 4 : 3;
+        for (int i = 1; i <= reads; i++) {
             a.endpoint().postRead(sink.buffer(), remote.remoteBuffer(), i);
         }
         refused(Status.QUEUE_FULL, () -> a.endpoint().postWrite(a.filled(8, 1).buffer(), remote.remoteBuffer(), 5), 4);
@@ -202,7 +203,8 @@ final class CompletionRules extends ApiRules {
         assertEquals(4, a.endpoint().statistics().outstandingSends());
         b.endpoint().postReceive(EMPTY, 7);
         b.succeeded(RECEIVE, 7);
-        for (int i = 1; i <= 4; i++) {
+        a.succeeded(SEND, 0);
+        for (int i = 1; i <= reads; i++) {
             a.succeeded(READ, i);
         }
         pair.sync();

@@ -170,14 +170,18 @@ final class IwarpRules extends ApiRules {
         Bytes.assertZero(target.segment(), "The target");
     }
 
-    @Test
+    @ParameterizedTest(name = "{0}")
+    @EnumSource
     @Rule(
             id = "CONVERT-1",
             source = "Endpoint.convert",
             text = "A socket that has carried ordinary bytes becomes an endpoint, which the first message establishes.",
             needs = Capability.SOCKET_CONVERSION)
-    void convert() throws IOException {
+    void convert(Revision revision) throws IOException {
         List<SocketChannel> sockets = sockets();
+        if (has(Capability.IWARP_OPTIONS)) {
+            a.use(DEFAULTS.withIwarp(IWARP.withRevision(revision)));
+        }
         sockets.get(0).write(ByteBuffer.wrap(Bytes.pattern(5, 1)));
         Bytes.assertSame(Bytes.pattern(5, 1), read(sockets.get(1), 5), "The stream data");
         b.adapter().listen(sockets.get(1), b.requests(), ListenOptions.defaults());
@@ -186,9 +190,12 @@ final class IwarpRules extends ApiRules {
         assertPrivateData(Bytes.pattern(9, 2), request.privateData());
         request.accept(b.endpoint(), Bytes.pattern(7, 3));
         assertPrivateData(Bytes.pattern(7, 3), a.event(Kind.ACCEPT_ARRIVED).privateData());
-        b.staysQuiet();
-        assertEquals(EndpointState.ACTIVE_PENDING2, a.endpoint().state());
-        assertEquals(EndpointState.PASSIVE_PENDING, b.endpoint().state());
+        // Where there is a ready-to-receive message, it is the first message.
+        if (settled(a).readyToReceive().isEmpty()) {
+            b.staysQuiet();
+            assertEquals(EndpointState.ACTIVE_PENDING2, a.endpoint().state());
+            assertEquals(EndpointState.PASSIVE_PENDING, b.endpoint().state());
+        }
         pair.sync();
         a.event(Kind.ESTABLISHED);
         b.event(Kind.ESTABLISHED);

@@ -7,7 +7,6 @@ import static org.itapi.Access.REMOTE_WRITE;
 import static org.itapi.LocalBuffer.EMPTY;
 import static org.itapi.Operation.READ;
 import static org.itapi.Operation.RECEIVE;
-import static org.itapi.Operation.SEND;
 import static org.itapi.Operation.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -25,6 +24,7 @@ import org.itapi.Completion;
 import org.itapi.EndpointOptions;
 import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
+import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.conformance.Rule;
@@ -293,9 +293,8 @@ final class ProtectionRules extends ApiRules {
         boolean closed = true;
         try (Arena arena = Arena.ofShared()) {
             LocalMemoryRegion sink = a.zone().register(arena.allocate(64), REMOTE_WRITE);
-            a.endpoint().postSend(EMPTY, 1);
+            a.endpoint().postSend(EMPTY, 1, PostFlags.UNSIGNALLED);
             a.endpoint().postRead(sink.buffer(), b.filled(64, 1, REMOTE_READ).remoteBuffer(), 2);
-            a.succeeded(SEND, 1);
             refused(Status.TIMED_OUT, () -> a.completions().take(fixture().quiet()));
         } catch (IllegalStateException inUse) {
             closed = false;
@@ -337,6 +336,14 @@ final class ProtectionRules extends ApiRules {
                 RemoteBuffer.of(good.key(), good.address() + offset, 8),
                 target.segment(),
                 Status.BOUNDS_VIOLATION);
+
+        // Only the caller's own memory lets the rule see what lies around a region.
+        connectFor(use, DEFAULTS);
+        MemorySegment memory = fixture().segment(192).fill((byte) 0x55);
+        RemoteBuffer middle =
+                b.zone().register(memory.asSlice(64, 64), use.right).remoteBuffer();
+        assertStopped(
+                use, RemoteBuffer.of(middle.key(), middle.address() + offset, 8), memory, Status.BOUNDS_VIOLATION);
     }
 
     private LocalMemoryRegion start(Use use) {

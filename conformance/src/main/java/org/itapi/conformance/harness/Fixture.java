@@ -118,7 +118,7 @@ public final class Fixture implements AutoCloseable {
     }
 
     public Side side(AdapterOptions options) {
-        return new Side(this, own(InterfaceAdapter.open(target().adapter(), options)));
+        return new Side(this, own(run.decorator.apply(InterfaceAdapter.open(target().adapter(), options))));
     }
 
     /** Returns two adapters that are not yet connected. */

@@ -7,6 +7,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.function.UnaryOperator;
 import org.itapi.AdapterInfo;
 import org.itapi.InterfaceAdapter;
 import org.itapi.conformance.Rule;
@@ -35,6 +36,7 @@ public final class Run {
 
     final Target target;
     final Predicate<String> filter;
+    final UnaryOperator<InterfaceAdapter> decorator;
     final ClassLoader loader =
             Objects.requireNonNullElse(Thread.currentThread().getContextClassLoader(), Run.class.getClassLoader());
     /** The rules that test factories made, by ID, which is also their container's name. */
@@ -43,6 +45,12 @@ public final class Run {
     private volatile @Nullable AdapterInfo info;
 
     public Run(Target target, Predicate<String> filter) {
+        this(target, filter, UnaryOperator.identity());
+    }
+
+    /** Passes each adapter of this process through a decorator, so that the kit's own tests can plant a fault. */
+    public Run(Target target, Predicate<String> filter, UnaryOperator<InterfaceAdapter> decorator) {
+        this.decorator = decorator;
         this.target = target;
         this.filter = filter;
     }
