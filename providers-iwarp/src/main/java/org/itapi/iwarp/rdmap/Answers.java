@@ -69,11 +69,12 @@ final class Answers {
     private int unread;
 
     private long offset;
-    private int responseSequence = 1;
+    private int responseSequence;
     private boolean running;
 
     Answers(SegmentWriter writer, Responder responder, Termination termination, int depth) {
         this.writer = writer;
+        this.responseSequence = writer.firstSequence;
         this.responder = responder;
         this.termination = termination;
         this.depth = depth;

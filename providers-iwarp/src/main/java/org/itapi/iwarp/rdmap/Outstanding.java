@@ -13,11 +13,13 @@ final class Outstanding {
     private final SendQueue sends;
     private final long[] ids;
     private final int sinkKeys = ThreadLocalRandom.current().nextInt();
-    private int oldest = 1;
-    private int next = 1;
+    private int oldest;
+    private int next;
     private boolean probing;
 
-    Outstanding(SendQueue sends, int depth) {
+    Outstanding(SendQueue sends, int depth, int firstSequence) {
+        oldest = firstSequence;
+        next = firstSequence;
         this.sends = sends;
         ids = new long[Integer.highestOneBit(Math.max(depth, 1) * 2 - 1)];
     }

@@ -57,11 +57,17 @@ public final class RdmapStream {
 
     /** Starts a stream. An initiator's first FPDU is the ready-to-receive message, if one was agreed. */
     public RdmapStream(Agreement terms, boolean initiator, Parts parts) {
+        this(terms, initiator, parts, 1);
+    }
+
+    /** Starts at another sequence number, so that a test can reach the wrap. */
+    RdmapStream(Agreement terms, boolean initiator, Parts parts, int firstSequence) {
         reader = new FpduReader(terms.crc(), terms.markersIn());
         writer = new SegmentWriter(
                 terms,
-                parts.segmentSize() == 0 ? Fpdu.MAX_ULPDU : Fpdu.mulpdu(parts.segmentSize(), terms.markersOut()));
-        outstanding = new Outstanding(parts.sends(), terms.ord());
+                parts.segmentSize() == 0 ? Fpdu.MAX_ULPDU : Fpdu.mulpdu(parts.segmentSize(), terms.markersOut()),
+                firstSequence);
+        outstanding = new Outstanding(parts.sends(), terms.ord(), firstSequence);
         answers = new Answers(writer, parts.responder(), termination, terms.ird());
         transmitter = new Transmitter(writer, parts.sends(), outstanding, parts.extensions());
         receiver = new Receiver(parts, terms, initiator ? 0 : terms.readyKinds(), outstanding, answers, termination);

@@ -22,7 +22,7 @@ final class Receiver {
     private final Termination termination;
     private final int version;
     /** The sequence number that is due on each untagged queue. */
-    private final int[] due = {1, 1, 1, 1};
+    private final int[] due;
 
     private int readyKinds;
     private long sendBytes;
@@ -39,6 +39,8 @@ final class Receiver {
             Answers answers,
             Termination termination) {
         this.parts = parts;
+        int first = outstanding.next();
+        due = new int[] {first, first, 1, first};
         this.receives = parts.receives();
         this.responder = parts.responder();
         this.version = terms.version();

@@ -7,11 +7,15 @@ import org.itapi.iwarp.mpa.WireBuffer;
 
 /** Puts DDP and RDMAP headers before a body that is already at {@link FpduWriter#ulpduOffset}, and seals the FPDU. */
 final class SegmentWriter {
+    /** The sequence number of the first message on each queue. */
+    final int firstSequence;
+
     private final FpduWriter fpdus;
     private final int version;
     private final int mulpdu;
 
-    SegmentWriter(Agreement terms, int mulpdu) {
+    SegmentWriter(Agreement terms, int mulpdu, int firstSequence) {
+        this.firstSequence = firstSequence;
         this.fpdus = new FpduWriter(terms.crc(), terms.markersOut());
         this.version = terms.version();
         this.mulpdu = mulpdu;

@@ -17,12 +17,13 @@ final class Transmitter {
     private final SendQueue sends;
     private final Outstanding outstanding;
     private final boolean extensions;
-    private int sendSequence = 1;
+    private int sendSequence;
     private long offset;
     private boolean immediateDue;
 
     Transmitter(SegmentWriter writer, SendQueue sends, Outstanding outstanding, boolean extensions) {
         this.writer = writer;
+        this.sendSequence = writer.firstSequence;
         this.sends = sends;
         this.outstanding = outstanding;
         this.extensions = extensions;
