@@ -160,6 +160,9 @@ abstract class Connection extends SoftQueuePair {
             noteTraffic();
         }
         tcp.input.park(true);
+        if (inputHeld && livenessTimer == null) {
+            scheduleLivenessCheck(tcp, rdma);
+        }
     }
 
     @Override
@@ -280,7 +283,7 @@ abstract class Connection extends SoftQueuePair {
 
     private void scheduleLivenessCheck(TcpStream tcp, RdmapStream rdma) {
         livenessTimer = null;
-        if (Liveness.isInDoubt(tcp, rdma)) {
+        if (Liveness.isInDoubt(tcp, rdma, inputHeld)) {
             livenessTimer = after(owner.peerTimeout().dividedBy(Liveness.CHECKS), () -> checkLiveness(tcp, rdma));
         }
     }
@@ -290,7 +293,7 @@ abstract class Connection extends SoftQueuePair {
         if (isEnded()) {
             return;
         }
-        if (liveness.check(tcp, rdma, inputHeld || life.state() != State.CONNECTED)) {
+        if (liveness.check(tcp, rdma, inputHeld, life.state() == State.CONNECTED)) {
             finish(
                     Event.TIMEOUT,
                     new Fault(

@@ -16,18 +16,22 @@ final class Liveness {
 
     private int silentChecks;
 
-    /** Tells whether something that we sent may not have arrived. */
-    static boolean isInDoubt(TcpStream stream, RdmapStream rdmap) {
-        return rdmap.hasUnconfirmed() || rdmap.awaitsAnswer() || !stream.output.isEmpty();
+    /** Tells whether checks are needed: something that we sent may not have arrived, or the peer may be in doubt of us. */
+    static boolean isInDoubt(TcpStream stream, RdmapStream rdmap, boolean inputHeld) {
+        return inputHeld || rdmap.hasUnconfirmed() || rdmap.awaitsAnswer() || !stream.output.isEmpty();
     }
 
     /**
      * Makes one check, and tells whether the peer is lost.
      *
-     * @param deaf whether this side is not reading, or could hear no answer
+     * @param inputHeld whether this side waits for a receive, a flush or a verify, and so cannot see the peer's probe
+     * @param open whether both directions are open
      */
-    boolean check(TcpStream stream, RdmapStream rdmap, boolean deaf) {
-        boolean excused = stream.takeSignOfLife() || deaf || !isInDoubt(stream, rdmap);
+    boolean check(TcpStream stream, RdmapStream rdmap, boolean inputHeld, boolean open) {
+        if (inputHeld && open && !stream.isPeerClosed()) {
+            rdmap.heartbeat();
+        }
+        boolean excused = stream.takeSignOfLife() || inputHeld || !open || !isInDoubt(stream, rdmap, false);
         silentChecks = excused ? 0 : silentChecks + 1;
         if (silentChecks == PROBE_AT) {
             rdmap.probe();

@@ -104,6 +104,24 @@ class BadPeerTest {
         }
     }
 
+    @Test
+    void aPeerThatHoldsItsInputShowsThatItIsAlive() {
+        var options = EndpointOptions.defaults().withReceiverTimeout(End.WAIT);
+        try (var client = new End(NO_CRC, options.withPeerTimeout(Duration.ofSeconds(2)));
+                var server = new End(NO_CRC, options.withPeerTimeout(Duration.ofSeconds(1)))) {
+            client.adapter
+                    .peers()
+                    .put(PeerMatch.any(), PeerAttributes.defaults().withOperations(Operation.SEND));
+            client.connectTo(server);
+            client.endpoint.postSend(LocalBuffer.EMPTY, 1);
+            assertTrue(
+                    !client.connections.await(Duration.ofMillis(2200)),
+                    () -> client.connections.take(End.WAIT).failure().toString());
+            server.endpoint.postReceive(LocalBuffer.EMPTY, 2);
+            assertEquals(2, server.next().cookie());
+        }
+    }
+
     private static Socket handshake(End server, InetSocketAddress address, LocalMemoryRegion sink) throws IOException {
         var socket = new Socket(address.getAddress(), address.getPort());
         socket.setSoTimeout((int) End.WAIT.toMillis());

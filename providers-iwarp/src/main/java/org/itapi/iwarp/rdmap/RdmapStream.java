@@ -52,6 +52,7 @@ public final class RdmapStream {
     private int readyKind;
     private boolean answersTurn;
     private boolean probeWanted;
+    private boolean heartbeatWanted;
     private boolean unconfirmed;
     private boolean stopped;
 
@@ -114,6 +115,13 @@ public final class RdmapStream {
             transmitter.framePrivate(out, readyKind);
             readyKind = 0;
         }
+        if (heartbeatWanted) {
+            heartbeatWanted = false;
+            // A message that is part way out is a sign of life already.
+            if (!transmitter.isMidMessage() && !answers.isMidMessage()) {
+                transmitter.framePrivate(out, Enhanced.READY_WRITE);
+            }
+        }
         while (out.end() < limit) {
             if (!frameOne(out)) {
                 return false;
@@ -149,7 +157,7 @@ public final class RdmapStream {
 
     /** Tells whether there is something to frame besides posted work. */
     public boolean hasOwnWork() {
-        return readyKind != 0 || probeWanted || !answers.isEmpty();
+        return readyKind != 0 || probeWanted || heartbeatWanted || !answers.isEmpty();
     }
 
     /** Tells whether the peer owes an answer. */
@@ -165,6 +173,11 @@ public final class RdmapStream {
     /** Asks the peer for a sign of life with an empty Read, unless it owes an answer anyway. */
     public void probe() {
         probeWanted = hasUnconfirmed();
+    }
+
+    /** Gives the peer a sign of life with an empty Write, for when its probe cannot be read. */
+    public void heartbeat() {
+        heartbeatWanted = true;
     }
 
     /** Tells whether the fault that ended this stream was the peer's Terminate. */

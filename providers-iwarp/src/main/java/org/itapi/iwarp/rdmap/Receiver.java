@@ -166,6 +166,10 @@ final class Receiver {
     }
 
     private void write(Segment segment) {
+        if (segment.payloadLength() == 0 && segment.stag() == Rdmap.PRIVATE_STAG && writeBytes == 0) {
+            lastWrite = 0;
+            return; // A heartbeat, which no peer table forbids.
+        }
         responder.write(
                 segment.stag(),
                 segment.taggedOffset(),
