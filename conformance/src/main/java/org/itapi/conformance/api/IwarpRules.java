@@ -179,12 +179,15 @@ final class IwarpRules extends ApiRules {
             needs = Capability.SOCKET_CONVERSION)
     void convert(Revision revision) throws IOException {
         List<SocketChannel> sockets = sockets();
+        ListenOptions listen = ListenOptions.defaults();
         if (has(Capability.IWARP_OPTIONS)) {
+            // A converted socket cannot be dialled again with a lower revision, so both sides name the same.
+            listen = listen.withIwarp(IWARP.withRevision(revision));
             a.use(DEFAULTS.withIwarp(IWARP.withRevision(revision)));
         }
         sockets.get(0).write(ByteBuffer.wrap(Bytes.pattern(5, 1)));
         Bytes.assertSame(Bytes.pattern(5, 1), read(sockets.get(1), 5), "The stream data");
-        b.adapter().listen(sockets.get(1), b.requests(), ListenOptions.defaults());
+        b.adapter().listen(sockets.get(1), b.requests(), listen);
         a.endpoint().convert(sockets.get(0), ConnectOptions.defaults().withPrivateData(Bytes.pattern(9, 2)));
         ConnectionRequest request = b.take(b.requests(), "the request");
         assertPrivateData(Bytes.pattern(9, 2), request.privateData());
