@@ -96,10 +96,10 @@ final class Child implements AutoCloseable {
             }
         }
         entries.add(System.getProperty("java.class.path", ""));
-        for (String entry : System.getProperty("jdk.module.path", "").split(File.pathSeparator, -1)) {
-            // A folder on the module path is either one module or a set of jars.
-            entries.addAll(entry.isEmpty() ? List.of() : List.of(entry, entry + File.separator + "*"));
-        }
+        ModuleLayer.boot().configuration().modules().stream()
+                .flatMap(module -> module.reference().location().stream())
+                .filter(location -> "file".equals(location.getScheme()))
+                .forEach(location -> entries.add(Path.of(location).toString()));
         entries.remove("");
         return String.join(File.pathSeparator, entries);
     }
