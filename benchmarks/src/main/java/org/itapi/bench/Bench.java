@@ -31,6 +31,9 @@ public final class Bench implements Callable<Integer> {
     private static final Path DOCS = Path.of("docs");
     private static final int LEAST_REPEATS = 5;
 
+    /** The rounds in which all of a row's references take part. */
+    private static final int OPEN_ROUNDS = 2;
+
     @Spec
     CommandSpec command;
 
@@ -45,8 +48,8 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--repeats", paramLabel = "N", description = "Runs of each program. The default is 5.")
     int repeats = LEAST_REPEATS;
 
-    @Option(names = "--seconds", paramLabel = "S", description = "The timed part of a run. The default is 0.3.")
-    double seconds = 0.3;
+    @Option(names = "--seconds", paramLabel = "S", description = "The timed part of a run. The default is 0.25.")
+    double seconds = 0.25;
 
     @Option(names = "--cpus", paramLabel = "A,B", split = ",", description = "The client's and the server's CPU: 0,1.")
     int[] cpus = {0, 1};
@@ -99,8 +102,7 @@ public final class Bench implements Callable<Integer> {
                 plots.forEach(plot -> System.out.printf("%-26s %s against size%n", plot.id(), plot.title()));
                 return 0;
             }
-            measure(rows, plots);
-            publish(Report.markdown(conditions(settings), rows, plots), plots);
+            publish(Report.markdown(conditions(settings), measure(rows, plots), plots), plots);
             return rows.stream().anyMatch(row -> row.ours().failed) ? 1 : 0;
         }
     }
@@ -111,9 +113,13 @@ public final class Bench implements Callable<Integer> {
     }
 
     /** Each round runs every program once, ours next to its references, so that a drift in the machine hits all alike. */
-    private void measure(List<Row> rows, List<Plot> plots) {
+    private List<Row> measure(List<Row> chosen, List<Plot> plots) {
+        List<Row> rows = chosen;
         long start = System.nanoTime();
         for (int round = 1; round <= repeats; round++) {
+            if (round == OPEN_ROUNDS + 1) {
+                rows = rows.stream().map(Row::shortlisted).toList();
+            }
             for (Row row : rows) {
                 progress(start, "round %d of %d: %s".formatted(round, repeats, row.id()));
                 for (Probe probe : row.probes().toList()) {
@@ -127,6 +133,7 @@ public final class Bench implements Callable<Integer> {
             plot.probes().forEach(probe -> probe.sampleUpTo(1));
         }
         progress(start, "done");
+        return rows;
     }
 
     private static void progress(long start, String step) {

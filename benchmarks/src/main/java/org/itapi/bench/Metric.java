@@ -3,6 +3,8 @@ package org.itapi.bench;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 
 /** A figure that probes report, and the unit that the report shows it in. */
 enum Metric {
@@ -31,9 +33,20 @@ enum Metric {
 
     /** Returns the probe with the best median, among those that have one. */
     Optional<Probe> best(List<Probe> probes) {
+        return ranked(probes, Spread::median).findFirst();
+    }
+
+    /** Returns the two probes with the best single runs. */
+    List<Probe> bestTwo(List<Probe> probes) {
+        return ranked(probes, lowerIsBetter ? Spread::lowest : Spread::highest)
+                .limit(2)
+                .toList();
+    }
+
+    private Stream<Probe> ranked(List<Probe> probes, ToDoubleFunction<Spread> key) {
         return probes.stream()
                 .filter(probe -> probe.figure(this).isPresent())
-                .min(Comparator.comparingDouble(
-                        probe -> probe.figure(this).orElseThrow().median() * (lowerIsBetter ? 1 : -1)));
+                .sorted(Comparator.comparingDouble(
+                        probe -> key.applyAsDouble(probe.figure(this).orElseThrow()) * (lowerIsBetter ? 1 : -1)));
     }
 }

@@ -59,16 +59,14 @@ final class OtherProbes {
     }
 
     private Probe ucx(String version, Supplier<Path> program, Variant variant, String test, int size) {
-        // It has no time limit, so a short first run finds how many iterations take as long as ours.
-        var iterations = new AtomicLong();
+        // It has no time limit, so each run's rate says how many iterations make the next one as long as ours.
+        int most = variant.name.startsWith("tcp") ? 10_000 : 200_000;
+        var iterations = new AtomicLong(Math.min((256 << 20) / size, most));
         return probe(version + ", " + variant.name, List.of(test, size), () -> {
-            if (iterations.get() == 0) {
-                Map<String, Double> trial =
-                        runUcx(program.get(), variant, test, size, Math.clamp((32 << 20) / size, 32, 2000));
-                double rate = Objects.requireNonNull(trial.get(Metric.RATE.field));
-                iterations.set(Math.max(32, (long) (rate * settings.seconds() / (test.endsWith("_lat") ? 2 : 1))));
-            }
-            return runUcx(program.get(), variant, test, size, iterations.get());
+            Map<String, Double> figures = runUcx(program.get(), variant, test, size, iterations.get());
+            double perSecond = Objects.requireNonNull(figures.get(Metric.RATE.field)) / (test.endsWith("_lat") ? 2 : 1);
+            iterations.set(Math.max(64, (long) (perSecond * settings.seconds())));
+            return figures;
         });
     }
 

@@ -40,6 +40,14 @@ record Row(
         return new Row(id, title, metric, ours, references, target, List.of(probes));
     }
 
+    /** Drops all references but the two best so far, because only the best counts and time is short. */
+    Row shortlisted() {
+        List<Probe> leaders = metric.bestTwo(references);
+        return against(references.stream()
+                .filter(probe -> probe.problem != null || leaders.contains(probe))
+                .toList());
+    }
+
     Stream<Probe> probes() {
         return Stream.of(List.of(ours), references, others).flatMap(List::stream);
     }

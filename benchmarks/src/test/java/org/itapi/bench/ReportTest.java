@@ -52,6 +52,16 @@ class ReportTest {
     }
 
     @Test
+    void oneGoodRunKeepsAReferenceOnTheShortlist() {
+        Probe steady = probe("steady", Metric.P50, 2.0, 2.0);
+        Probe disturbed = probe("disturbed", Metric.P50, 1.0, 90.0);
+        Row row = new Row("lat", "Latency", Metric.P50, probe("itapi", Metric.P50, 1.0))
+                .against(List.of(probe("slow", Metric.P50, 3.0, 3.0), steady, disturbed));
+
+        assertEquals(List.of(steady, disturbed), row.shortlisted().references());
+    }
+
+    @Test
     void aTargetWithoutItsReferenceIsNotMet() {
         var missing = new Probe("UCX", () -> {
             throw new Skipped("it is not installed");

@@ -23,7 +23,7 @@ import picocli.CommandLine.Spec;
                         + " and not pinned; itapi perf gives steadier figures.")
 @SuppressWarnings("NullAway.Init")
 public final class DemoCommand implements Runnable {
-    private static final Duration WARM_UP = Duration.ofMillis(600);
+    private static final Duration WARM_UP = Duration.ofSeconds(1);
     private static final Duration TIME = Duration.ofMillis(200);
 
     private record Step(String verb, Workload workload, int size) {}

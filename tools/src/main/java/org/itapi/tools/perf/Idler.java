@@ -17,8 +17,11 @@ final class Idler {
     /** A yield that takes longer than this let another thread run. */
     private static final long SLOW_YIELD_NANOS = 20_000;
 
-    /** How long to block after two slow yields in a row, before trying to spin again. */
-    private static final long CROWDED_NANOS = Duration.ofMillis(100).toNanos();
+    /** One that takes longer than this lost a time slice. */
+    private static final long LOST_SLICE_NANOS = 500_000;
+
+    /** How long to block after a lost slice, or two slow yields in a row, before trying to spin again. */
+    private static final long CROWDED_NANOS = Duration.ofMillis(250).toNanos();
 
     private final CompletionDispatcher completions;
     private final boolean alwaysBlocks;
@@ -71,7 +74,7 @@ final class Idler {
         if (adapts) {
             long after = System.nanoTime();
             slowYields = after - now > SLOW_YIELD_NANOS ? slowYields + 1 : 0;
-            if (slowYields >= 2) {
+            if (slowYields >= 2 || after - now > LOST_SLICE_NANOS) {
                 crowdedUntil = after + CROWDED_NANOS;
             }
         }

@@ -12,7 +12,7 @@ public final class Jvm {
     private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     private static final @Nullable CompilationMXBean COMPILER = ManagementFactory.getCompilationMXBean();
 
-    private static final int LEAST_PASSES = 8;
+    private static final int LEAST_PASSES = 6;
     private static final int QUIET_PASSES = 3;
     private static final long QUIET_MILLIS = 2;
 
