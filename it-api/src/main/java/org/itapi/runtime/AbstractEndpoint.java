@@ -1,5 +1,6 @@
 package org.itapi.runtime;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import org.itapi.EndpointOptions;
 import org.itapi.Failure;
 import org.itapi.LocalBuffer;
@@ -21,6 +22,21 @@ abstract class AbstractEndpoint extends AbstractHandle {
             .and(PostFlags.UNLINK_SINK);
     static final PostFlags NOT_FOR_SEND = PostFlags.UNLINK_FENCE.and(PostFlags.UNLINK_SINK);
 
+    /** How ring slots name an endpoint. It is emptied after the close, so that stale slots keep nothing alive. */
+    static final class Tag {
+        @Nullable
+        AbstractEndpoint endpoint;
+
+        private final AtomicInteger ledgers = new AtomicInteger(2);
+
+        void drop() {
+            if (ledgers.decrementAndGet() == 0) {
+                endpoint = null;
+            }
+        }
+    }
+
+    final Tag tag = new Tag();
     final Pz zone;
     final EndpointLock lock = new EndpointLock();
     final Counters counters = new Counters();
@@ -37,6 +53,7 @@ abstract class AbstractEndpoint extends AbstractHandle {
         super(Kind.ENDPOINT);
         this.zone = zone;
         this.options = options;
+        tag.endpoint = this;
         sends = new Ledger(this, forSends, true, options.sendDepth());
         receives = new Ledger(
                 this, forReceives, false, options.sharedReceiveQueue().isPresent() ? 1 : options.receiveDepth());

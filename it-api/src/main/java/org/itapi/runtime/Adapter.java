@@ -15,6 +15,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.Function;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
@@ -232,16 +233,22 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
 
     /** Runs a short task of the runtime's own after a delay. */
     Future<?> schedule(Duration delay, Runnable task) {
-        return timer.schedule(
-                () -> {
-                    try {
-                        task.run();
-                    } catch (RuntimeException e) {
-                        Providers.LOG.log(System.Logger.Level.ERROR, "A deadline's task failed", e);
-                    }
-                },
-                TimeUnit.NANOSECONDS.convert(delay),
-                TimeUnit.NANOSECONDS);
+        return timer.schedule(() -> runDeadline(task), TimeUnit.NANOSECONDS.convert(delay), TimeUnit.NANOSECONDS);
+    }
+
+    private void runDeadline(Runnable task) {
+        while (isOpen()) {
+            try {
+                task.run();
+                return;
+            } catch (RuntimeException e) {
+                Providers.LOG.log(System.Logger.Level.ERROR, "A deadline's task failed", e);
+                return;
+            } catch (OutOfMemoryError e) {
+                // A deadline that is lost would leave its connection hanging.
+                LockSupport.parkNanos(50_000_000);
+            }
+        }
     }
 
     void raise(AsyncEvent.Kind kind, Handle handle, @Nullable Failure failure) {
@@ -260,7 +267,14 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
         }
     }
 
-    Set<AbstractHandle> descendants() {
+    List<RcEndpoint> connectedEndpoints() {
+        return descendants().stream()
+                .filter(RcEndpoint.class::isInstance)
+                .map(RcEndpoint.class::cast)
+                .toList();
+    }
+
+    private Set<AbstractHandle> descendants() {
         var all = new LinkedHashSet<AbstractHandle>();
         var queue = new ArrayDeque<>(dependents());
         for (AbstractHandle next = queue.poll(); next != null; next = queue.poll()) {
@@ -281,6 +295,11 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
         public void failed(Failure failure) {
             Providers.LOG.log(System.Logger.Level.ERROR, "The device failed: {0}", failure);
             raise(AsyncEvent.Kind.DEVICE_ERROR, Adapter.this, failure);
+        }
+
+        @Override
+        public void endConnections(Failure cause) {
+            connectedEndpoints().forEach(endpoint -> endpoint.endByForce(cause));
         }
 
         @Override

@@ -1,6 +1,5 @@
 package org.itapi.runtime;
 
-import java.util.Objects;
 import org.itapi.CompletionFields;
 import org.itapi.DatagramAddress;
 import org.itapi.DatagramEndpoint;
@@ -15,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 abstract class CompletionData implements CompletionFields {
     private static final Status[] STATUSES = Status.values();
 
-    private @Nullable AbstractEndpoint owner;
+    private AbstractEndpoint.@Nullable Tag tag;
     private @Nullable DatagramAddress source;
     private long cookie;
     private long length;
@@ -26,8 +25,8 @@ abstract class CompletionData implements CompletionFields {
     private byte status;
 
     final void fill(AbstractEndpoint endpoint, Request request) {
-        if (owner != endpoint) {
-            owner = endpoint;
+        if (tag != endpoint.tag) {
+            tag = endpoint.tag;
         }
         if (source != request.source) {
             source = request.source;
@@ -42,7 +41,6 @@ abstract class CompletionData implements CompletionFields {
     }
 
     final void copyTo(CompletionData copy) {
-        copy.owner = owner;
         copy.source = source;
         copy.cookie = cookie;
         copy.length = length;
@@ -53,8 +51,13 @@ abstract class CompletionData implements CompletionFields {
         copy.status = status;
     }
 
-    final AbstractEndpoint owner() {
-        return Objects.requireNonNull(owner);
+    AbstractEndpoint owner() {
+        AbstractEndpoint owner = tag == null ? null : tag.endpoint;
+        if (owner == null) {
+            throw Errors.of(
+                    Status.INVALID_STATE, "A view is valid only until its handler returns. Keep a copy() instead.");
+        }
+        return owner;
     }
 
     final boolean isShared() {
@@ -97,7 +100,7 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final Endpoint endpoint() {
-        if (owner instanceof RcEndpoint endpoint) {
+        if (owner() instanceof RcEndpoint endpoint) {
             return endpoint;
         }
         throw Errors.of(Status.INVALID_STATE, "This completion is a datagram's. Use datagramEndpoint().");
@@ -105,12 +108,12 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final boolean isDatagram() {
-        return owner instanceof UdEndpoint;
+        return owner() instanceof UdEndpoint;
     }
 
     @Override
     public final DatagramEndpoint datagramEndpoint() {
-        if (owner instanceof UdEndpoint endpoint) {
+        if (owner() instanceof UdEndpoint endpoint) {
             return endpoint;
         }
         throw Errors.of(Status.INVALID_STATE, "This completion is not a datagram's. Use endpoint().");

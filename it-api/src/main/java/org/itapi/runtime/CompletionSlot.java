@@ -10,7 +10,19 @@ import org.jspecify.annotations.Nullable;
 /** One slot of a dispatcher's ring, which is also the view that a poll lends. */
 final class CompletionSlot extends CompletionData implements CompletionView {
     private static final class Kept extends CompletionData implements Completion {
-        private @Nullable Failure cause;
+        private final AbstractEndpoint owner;
+        private final @Nullable Failure cause;
+
+        Kept(CompletionSlot slot) {
+            slot.copyTo(this);
+            owner = slot.owner();
+            cause = slot.isSuccess() ? null : owner.cause;
+        }
+
+        @Override
+        AbstractEndpoint owner() {
+            return owner;
+        }
 
         @Override
         public Completion orThrow() {
@@ -40,9 +52,6 @@ final class CompletionSlot extends CompletionData implements CompletionView {
 
     @Override
     public Completion copy() {
-        var kept = new Kept();
-        copyTo(kept);
-        kept.cause = isSuccess() ? null : owner().cause;
-        return kept;
+        return new Kept(this);
     }
 }

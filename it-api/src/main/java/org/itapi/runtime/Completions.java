@@ -5,6 +5,7 @@ import com.lmax.disruptor.MultiProducerSequencer;
 import com.lmax.disruptor.Sequence;
 import com.lmax.disruptor.Sequencer;
 import java.time.Duration;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -39,12 +40,15 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
     private final AtomicLong freed = new AtomicLong();
     private final AtomicLong readyThrough = new AtomicLong(-1);
     private final List<Lease> leases = new ArrayList<>();
+    private final ArrayDeque<Departure> departed = new ArrayDeque<>();
     private volatile long scanned = -1;
     private volatile boolean solicitedOnly;
     private volatile boolean discarding;
 
     /** Room that comes back once the completions up to a sequence are consumed. */
     private record Lease(long sequence, int room) {}
+
+    private record Departure(long sequence, AbstractEndpoint.Tag tag) {}
 
     Completions(Adapter adapter, int size) {
         super(adapter, size);
@@ -85,6 +89,17 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
         }
         unreserve(leases.removeFirst().room);
         return true;
+    }
+
+    /** Drops a closed endpoint's tag once its completions are consumed, and those of earlier ones that are due. */
+    synchronized void dropLater(AbstractEndpoint.Tag tag) {
+        departed.add(new Departure(ring.getCursor(), tag));
+        long done = consumed.get();
+        // The last one consumed may still be lent to a handler.
+        long finished = consumer.isFree() ? done : done - 1;
+        while (!departed.isEmpty() && departed.getFirst().sequence <= finished) {
+            departed.removeFirst().tag.drop();
+        }
     }
 
     long roomInUse() {

@@ -42,6 +42,8 @@ final class Connection extends Reports implements QueuePairOwner {
     private @Nullable Future<?> deadline;
     private int deadlines;
     private boolean starting;
+    private boolean wasUp;
+    private volatile boolean announced;
     private boolean confirmed;
     private boolean leaving;
     private boolean disconnected;
@@ -89,6 +91,7 @@ final class Connection extends Reports implements QueuePairOwner {
     /** Forgets a start that threw. */
     void giveUp() {
         live = false;
+        announced = true;
         cancelDeadline();
         endpoint.receives.detach();
     }
@@ -181,11 +184,21 @@ final class Connection extends Reports implements QueuePairOwner {
         }
     }
 
-    void closed() {
-        ended(
-                endpoint.mayComplete
-                        ? null
-                        : Failure.of(Status.ABORTED, "The endpoint was closed before the connection was established."));
+    /** Ends a connection whose pair has been closed, or finishes an end that ran out of heap. */
+    void closed(@Nullable Failure cause) {
+        if (!announced) {
+            finish(
+                    cause != null || endpoint.mayComplete
+                            ? cause
+                            : Failure.of(
+                                    Status.ABORTED, "The endpoint was closed before the connection was established."),
+                    false,
+                    NO_DATA);
+        }
+    }
+
+    boolean isAnnounced() {
+        return announced;
     }
 
     @Override
@@ -287,7 +300,7 @@ final class Connection extends Reports implements QueuePairOwner {
         cancelDeadline();
         Failure cause = endpoint.cause != null ? endpoint.cause : reported;
         // The state changes first, so that whoever takes a flushed completion sees it.
-        boolean wasUp = endpoint.fire(Event.ENDED) == Action.REPORT_ENDED;
+        wasUp |= endpoint.fire(Event.ENDED) == Action.REPORT_ENDED;
         if (!wasUp && cause == null) {
             cause = Failure.of(
                     Status.PEER_LOST, "The peer hung up before the connection was established. Check its log.");
@@ -307,6 +320,7 @@ final class Connection extends Reports implements QueuePairOwner {
                 wasUp ? cause == null ? Kind.DISCONNECTED : Kind.BROKEN : rejected ? Kind.REJECTED : Kind.FAILED,
                 privateData,
                 cause);
+        announced = true;
     }
 
     @Override

@@ -111,10 +111,6 @@ final class Peers implements PeerTable {
     }
 
     private void review() {
-        for (AbstractHandle handle : adapter.descendants()) {
-            if (handle instanceof RcEndpoint endpoint) {
-                endpoint.reviewPeer();
-            }
-        }
+        adapter.connectedEndpoints().forEach(RcEndpoint::reviewPeer);
     }
 }

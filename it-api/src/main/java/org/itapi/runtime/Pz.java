@@ -176,6 +176,8 @@ final class Pz extends AbstractHandle implements ProtectionZone {
 
     void endpointClosed(AbstractEndpoint endpoint) {
         endpoints.remove(endpoint);
+        endpoint.sends.dispatcher.dropLater(endpoint.tag);
+        endpoint.receives.dispatcher.dropLater(endpoint.tag);
         adapter.totals.closed(endpoint);
         features.uncount(Limit.ENDPOINTS);
     }

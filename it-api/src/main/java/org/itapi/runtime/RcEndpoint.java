@@ -334,6 +334,16 @@ final class RcEndpoint extends PostingEndpoint {
         return action;
     }
 
+    /** Ends the connection without the provider's help. */
+    void endByForce(Failure failure) {
+        Connection current = connection;
+        if (current != null && !current.isAnnounced()) {
+            locked(() -> current.abort(failure));
+            current.closePair();
+            locked(() -> current.closed(failure));
+        }
+    }
+
     /** Applies a changed peer table. */
     void reviewPeer() {
         locked(() -> {
@@ -437,7 +447,7 @@ final class RcEndpoint extends PostingEndpoint {
         } finally {
             locked(() -> {
                 if (current != null) {
-                    current.closed();
+                    current.closed(null);
                 }
                 flush();
             });

@@ -11,6 +11,12 @@ public interface DeviceOwner {
     /** Reports that the device or one of its queues failed. The provider also ends each queue pair that is affected. */
     void failed(Failure failure);
 
+    /**
+     * Reports that the provider can no longer vouch for any of its connections, as after running out of heap part way
+     * through a step. The runtime closes each queue pair and ends its connection. Call it holding no endpoint's lock.
+     */
+    void endConnections(Failure cause);
+
     /** Reports a device event that needs no action, such as one with an unknown code. */
     void notice(Failure notice);
 

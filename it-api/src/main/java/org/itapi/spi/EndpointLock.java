@@ -63,6 +63,11 @@ public final class EndpointLock {
         }
     }
 
+    /** Tells whether nobody holds the lock just now. */
+    public boolean isFree() {
+        return owner == 0;
+    }
+
     /** Tells whether the calling thread holds the lock. */
     public boolean isHeld() {
         return owner == Thread.currentThread().threadId();

@@ -135,6 +135,8 @@ public abstract class Polled {
                 }
                 runOnce();
             }
+        } catch (OutOfMemoryError e) {
+            progress.noteStarvation();
         } finally {
             running = false;
         }

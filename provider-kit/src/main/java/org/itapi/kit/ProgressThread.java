@@ -48,10 +48,13 @@ public final class ProgressThread {
     private long nextTickNs;
     private volatile long sleepsUntilNs;
     private volatile boolean stopping;
+    private volatile boolean starved;
+    private final Runnable recovery;
 
-    /** Starts the thread, as a daemon. */
-    public ProgressThread(String name, Reactor reactor) {
+    /** Starts the thread, as a daemon. It runs {@code recovery} when there is heap again after something ran out. */
+    public ProgressThread(String name, Reactor reactor, Runnable recovery) {
         this.reactor = reactor;
+        this.recovery = recovery;
         thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
         thread.start();
     }
@@ -124,16 +127,14 @@ public final class ProgressThread {
     }
 
     private void run() {
+        // Loaded now, because with a full heap the handler below could load nothing.
+        LockSupport.parkNanos(Throwable.class.hashCode() & 1);
         while (!stopping) {
             try {
-                sleep();
-                // Bounded, so that a task that queues itself again does not shut out I/O.
-                runTasks(256);
-                runTimers();
-                tick();
-            } catch (RuntimeException | OutOfMemoryError | InternalError | LinkageError e) {
-                logError("The progress thread met an error, and goes on", e);
-                LockSupport.parkNanos(TICK_NS);
+                turn();
+            } catch (Throwable outOfMemory) {
+                starved = true;
+                LockSupport.parkNanos(10 * TICK_NS);
             }
         }
         try {
@@ -141,6 +142,36 @@ public final class ProgressThread {
         } finally {
             reactor.close();
         }
+    }
+
+    private void turn() {
+        try {
+            if (starved) {
+                recover();
+            }
+            sleep();
+            // Bounded, so that a task that queues itself again does not shut out I/O.
+            runTasks(256);
+            runTimers();
+            tick();
+        } catch (RuntimeException | InternalError | LinkageError | AssertionError e) {
+            logError("The progress thread met an error, and goes on", e);
+            LockSupport.parkNanos(TICK_NS);
+        }
+    }
+
+    /** Whatever ran out of heap may have stopped anywhere, so once there is heap again every connection is ended. */
+    @SuppressWarnings("ReachabilityFenceUsage") // It only keeps the probe from being optimized away.
+    private void recover() {
+        java.lang.ref.Reference.reachabilityFence(new byte[256 << 10]);
+        starved = false;
+        recovery.run();
+    }
+
+    /** Notes that a step ran out of heap, and could not even end its connection. */
+    void noteStarvation() {
+        starved = true;
+        reactor.wakeUp();
     }
 
     private void sleep() {

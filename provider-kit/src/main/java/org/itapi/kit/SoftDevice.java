@@ -3,8 +3,11 @@ package org.itapi.kit;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.itapi.AdapterOptions;
+import org.itapi.Failure;
+import org.itapi.Status;
 import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.Device;
+import org.itapi.spi.DeviceOwner;
 
 /** The transport-independent part of a software adapter: its keys, its threads and its completion queues. */
 public abstract class SoftDevice implements Device {
@@ -19,7 +22,13 @@ public abstract class SoftDevice implements Device {
      * @param polledLimit how many active pairs one poll visits at most; the progress thread serves the rest
      * @param mirror {@link KeyMirror#NONE}, unless peers check keys themselves
      */
-    protected SoftDevice(String name, AdapterOptions options, Reactor reactor, int polledLimit, KeyMirror mirror) {
+    protected SoftDevice(
+            String name,
+            AdapterOptions options,
+            DeviceOwner owner,
+            Reactor reactor,
+            int polledLimit,
+            KeyMirror mirror) {
         this.polledLimit = polledLimit;
         keys = new KeyTable(mirror, options.stallTimeout());
         // A thread for each slow operation, so that a stalled disk holds up no other endpoint.
@@ -27,7 +36,13 @@ public abstract class SoftDevice implements Device {
                 .daemon()
                 .name("itapi-" + name + "-worker-", 1)
                 .factory());
-        progress = new ProgressThread("itapi-" + name + "-progress", reactor);
+        progress = new ProgressThread(
+                "itapi-" + name + "-progress",
+                reactor,
+                () -> owner.endConnections(
+                        Failure.of(
+                                Status.NO_RESOURCES,
+                                "The JVM ran out of heap while this connection was being served. Raise -Xmx, and connect again.")));
     }
 
     /** Returns the background thread. */

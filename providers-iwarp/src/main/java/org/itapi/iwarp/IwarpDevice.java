@@ -37,6 +37,7 @@ import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;
+import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.Zone;
@@ -57,19 +58,20 @@ final class IwarpDevice extends SoftDevice {
     final @Nullable PcapFile capture;
     private final UdpTransport datagrams = new UdpTransport(this, IwarpProvider.NAME, UdpTransport.Reach.NETWORK);
 
-    private IwarpDevice(AdapterOptions options, SelectorReactor reactor, @Nullable PcapFile capture) {
-        super(IwarpProvider.NAME, options, reactor, POLLED_PAIRS, KeyMirror.NONE);
+    private IwarpDevice(
+            AdapterOptions options, DeviceOwner owner, SelectorReactor reactor, @Nullable PcapFile capture) {
+        super(IwarpProvider.NAME, options, owner, reactor, POLLED_PAIRS, KeyMirror.NONE);
         this.reactor = reactor;
         this.capture = capture;
         defaults = options.iwarp().orElse(IwarpOptions.defaults());
         lingering = new Lingering(progress());
     }
 
-    static IwarpDevice open(AdapterOptions options) {
+    static IwarpDevice open(AdapterOptions options, DeviceOwner owner) {
         var reactor = new SelectorReactor();
         Path file = options.capture().orElse(null);
         try {
-            return new IwarpDevice(options, reactor, file == null ? null : new PcapFile(file));
+            return new IwarpDevice(options, owner, reactor, file == null ? null : new PcapFile(file));
         } catch (IOException e) {
             reactor.close();
             throw new ItException(

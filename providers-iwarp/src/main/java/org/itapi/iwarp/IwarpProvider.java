@@ -40,6 +40,6 @@ public final class IwarpProvider implements Provider {
                     Status.ADAPTER_UNAVAILABLE,
                     "There is no adapter '" + adapter + "'. This provider's only one is 'iwarp'.");
         }
-        return IwarpDevice.open(options);
+        return IwarpDevice.open(options, owner);
     }
 }

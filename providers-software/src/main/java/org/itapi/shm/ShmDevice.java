@@ -46,7 +46,7 @@ final class ShmDevice extends SoftDevice {
     private final AtomicLong ids = new AtomicLong();
 
     private ShmDevice(AdapterOptions options, DeviceOwner owner, Epoll epoll, Exports exports) {
-        super(ShmProvider.NAME, options, epoll, POLLED_LIMIT, exports);
+        super(ShmProvider.NAME, options, owner, epoll, POLLED_LIMIT, exports);
         this.owner = owner;
         this.epoll = epoll;
         this.exports = exports;

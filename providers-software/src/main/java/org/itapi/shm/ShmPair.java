@@ -58,6 +58,7 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
     private int peerState = Channel.OPEN;
 
     private boolean hungUp;
+    private boolean unmapQueued;
 
     ShmPair(ShmDevice device, ShmZone zone, QueuePairOwner owner) {
         super(zone, owner);
@@ -464,12 +465,10 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
 
     @Override
     protected void closeTransport() {
-        if (phase != Phase.ENDED) {
-            if (link != null) {
-                link.channel.leave();
-            }
-            shutDown();
+        if (phase != Phase.ENDED && link != null) {
+            link.channel.leave();
         }
+        shutDown();
     }
 
     @Override
@@ -501,14 +500,15 @@ final class ShmPair extends SoftQueuePair implements Exports.Host {
     private void shutDown() {
         phase = Phase.ENDED;
         traffic = null;
-        retire();
-        if (link != null) {
+        if (link != null && !unmapQueued) {
             link.traffic.receiver.stop();
             link.socket.close();
             device.lingering.add(this);
             long since = System.nanoTime();
             progress.execute(() -> unmapWhenUnused(since));
+            unmapQueued = true;
         }
+        retire();
     }
 
     /** An unlink must still see a peer that is in the middle of an access, until that has taken too long. */

@@ -39,7 +39,7 @@ final class SocketLoop {
         } catch (IOException e) {
             throw error("open a selector", e, Status.NO_RESOURCES);
         }
-        thread = new ProgressThread(name, new Waits());
+        thread = new ProgressThread(name, new Waits(), () -> {});
     }
 
     /** Opens a non-blocking socket in an address's family. It wakes nobody until {@link #want}. */
