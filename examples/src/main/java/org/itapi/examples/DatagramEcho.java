@@ -56,7 +56,8 @@ public final class DatagramEcho {
         var completions = adapter.createCompletionDispatcher(16);
         var memory = zone.allocate(2 * SIZE);
         var endpoint = zone.createDatagramEndpoint(host, completions);
-        var echo = zone.createAddressHandle(adapter.lookup(service, new byte[0], TIMEOUT).address());
+        var echo = zone.createAddressHandle(
+                adapter.lookup(service, new byte[0], TIMEOUT).address());
 
         memory.segment().setString(0, "hello");
         endpoint.postReceive(memory.slice(SIZE, SIZE), 1);

@@ -53,7 +53,10 @@ public final class LogReplica {
         adapter.peers().put(PeerMatch.any(), PeerAttributes.defaults().withAdmission(PeerAttributes.Admission.DENY));
         adapter.peers().put(PeerMatch.address(writer), PeerAttributes.defaults().withPlacement());
         var rights = MemoryOptions.of(
-                        Access.REMOTE_WRITE, Access.REMOTE_DURABLE_FLUSH, Access.REMOTE_VERIFY, Access.REMOTE_ATOMIC_WRITE)
+                        Access.REMOTE_WRITE,
+                        Access.REMOTE_DURABLE_FLUSH,
+                        Access.REMOTE_VERIFY,
+                        Access.REMOTE_ATOMIC_WRITE)
                 .withHash(HashAlgorithm.CRC32C);
         log = adapter.createProtectionZone().map(file, 0, FILE_SIZE, FileChannel.MapMode.READ_WRITE, rights);
         // end::replica[]
@@ -65,16 +68,19 @@ public final class LogReplica {
 
     public static void main(String[] args) {
         if (args.length != 5) {
-            System.err.println("Usage: LogReplica ADAPTER HOST PORT FILE WRITER-HOST, such as: iwarp 127.0.0.1 7471 copy.log 127.0.0.1");
+            System.err.println(
+                    "Usage: LogReplica ADAPTER HOST PORT FILE WRITER-HOST, such as: iwarp 127.0.0.1 7471 copy.log 127.0.0.1");
             System.exit(2);
         }
         try (var adapter = InterfaceAdapter.open(args[0])) {
             var address = new InetSocketAddress(args[1], Integer.parseInt(args[2]));
             var writer = new InetSocketAddress(args[4], 0).getAddress();
-            var replica = new LogReplica(adapter, address, Path.of(args[3]), Objects.requireNonNull(writer, "Unknown writer host"));
+            var replica = new LogReplica(
+                    adapter, address, Path.of(args[3]), Objects.requireNonNull(writer, "Unknown writer host"));
             System.out.println("Listening on port " + replica.address().getPort());
             while (true) {
-                System.out.println("The writer left: " + replica.serveOneWriter().status());
+                System.out.println(
+                        "The writer left: " + replica.serveOneWriter().status());
             }
         }
     }
@@ -107,7 +113,8 @@ public final class LogReplica {
         try (var channel = FileChannel.open(file);
                 var arena = Arena.ofConfined()) {
             MemorySegment all = channel.map(FileChannel.MapMode.READ_ONLY, 0, channel.size(), arena);
-            ByteBuffer committed = all.asSlice(RECORDS, all.get(ValueLayout.JAVA_LONG, 0)).asByteBuffer();
+            ByteBuffer committed =
+                    all.asSlice(RECORDS, all.get(ValueLayout.JAVA_LONG, 0)).asByteBuffer();
             var records = new ArrayList<byte[]>();
             while (committed.hasRemaining()) {
                 byte[] record = new byte[committed.getInt()];

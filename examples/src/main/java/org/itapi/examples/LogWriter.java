@@ -44,7 +44,10 @@ public final class LogWriter implements AutoCloseable {
 
     /** Connects, and learns where the log ends. */
     public LogWriter(InterfaceAdapter adapter, InetSocketAddress replica) {
-        adapter.peers().put(PeerMatch.address(replica.getAddress()), PeerAttributes.defaults().withPlacement());
+        adapter.peers()
+                .put(
+                        PeerMatch.address(replica.getAddress()),
+                        PeerAttributes.defaults().withPlacement());
         zone = adapter.createProtectionZone();
         connections = adapter.createConnectionDispatcher(16);
         completions = adapter.createCompletionDispatcher(16);

@@ -36,8 +36,10 @@ public final class PeerTableTour {
             var connections = server.createConnectionDispatcher(16);
             var requests = server.createRequestDispatcher(16);
             requests.attachCallback(request -> request.accept(
-                    zone.createEndpoint(completions, connections), memory.remoteBuffer().toBytes()));
-            var address = server.listen(new InetSocketAddress(HOST, 0), requests).address();
+                    zone.createEndpoint(completions, connections),
+                    memory.remoteBuffer().toBytes()));
+            var address =
+                    server.listen(new InetSocketAddress(HOST, 0), requests).address();
             PeerTable peers = server.peers();
 
             peers.put(PeerMatch.any(), PeerAttributes.defaults().withAdmission(PeerAttributes.Admission.DENY));
@@ -68,11 +70,14 @@ public final class PeerTableTour {
             var memory = zone.allocate(8);
             var endpoint = zone.createEndpoint(completions, connections);
             endpoint.connect(server);
-            var target = RemoteBuffer.fromBytes(connections.take(TIMEOUT).orThrow().privateData());
+            var target =
+                    RemoteBuffer.fromBytes(connections.take(TIMEOUT).orThrow().privateData());
             // A Write's completion says only that its buffer is free. The Read behind it shows that it was taken.
             endpoint.postWrite(memory.slice(0, 8), target, 1, PostFlags.UNSIGNALLED);
             endpoint.postRead(memory.slice(0, 8), target, 2);
-            return completions.take(TIMEOUT).isSuccess() ? Status.SUCCESS : connections.take(TIMEOUT).status();
+            return completions.take(TIMEOUT).isSuccess()
+                    ? Status.SUCCESS
+                    : connections.take(TIMEOUT).status();
         } catch (ItException e) {
             return e.status();
         }

@@ -45,12 +45,14 @@ final class Child implements AutoCloseable {
             var jars = new ArrayList<String>();
             for (String part : PARTS) {
                 Class<?> type = Class.forName(part, false, Child.class.getClassLoader());
-                Path source = Path.of(type.getProtectionDomain().getCodeSource().getLocation().toURI());
+                Path source = Path.of(
+                        type.getProtectionDomain().getCodeSource().getLocation().toURI());
                 Path jar = folder.resolve(part + ".jar");
                 if (Files.isDirectory(source)) {
                     String what = type == Child.class ? type.getPackageName().replace('.', '/') : ".";
                     ToolProvider tool = ToolProvider.findFirst("jar").orElseThrow();
-                    assertEquals(0, tool.run(System.out, System.err, "c0f", jar.toString(), "-C", source.toString(), what));
+                    assertEquals(
+                            0, tool.run(System.out, System.err, "c0f", jar.toString(), "-C", source.toString(), what));
                 } else {
                     Files.copy(source, jar);
                 }

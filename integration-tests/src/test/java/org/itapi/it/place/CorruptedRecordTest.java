@@ -35,11 +35,14 @@ class CorruptedRecordTest {
             try (var proxy = new CorruptingProxy(replica.address(), validCrc);
                     var writer = new LogWriter(writerSide, proxy.address())) {
                 assertEquals(8, writer.append("good".getBytes(UTF_8)));
-                var failure = assertThrows(ItException.class, () -> writer.append(CorruptingProxy.MARK.getBytes(UTF_8)));
+                var failure =
+                        assertThrows(ItException.class, () -> writer.append(CorruptingProxy.MARK.getBytes(UTF_8)));
                 assertEquals(cause, failure.status(), failure::getMessage);
                 assertEquals(1, proxy.corrupted.get());
             }
-            assertEquals(cause, served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
+            assertEquals(
+                    cause,
+                    served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
             assertEquals(List.of("good"), committed(file));
             String beyondThePointer = new String(Files.readAllBytes(file), 4096 + 8 + 4, 64, ISO_8859_1);
             assertEquals(placed, beyondThePointer.replace("\0", ""));
@@ -48,12 +51,16 @@ class CorruptedRecordTest {
             try (var writer = new LogWriter(writerSide, replica.address())) {
                 writer.append("again".getBytes(UTF_8));
             }
-            assertEquals(Status.SUCCESS, served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
+            assertEquals(
+                    Status.SUCCESS,
+                    served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
             assertEquals(List.of("good", "again"), committed(file));
         }
     }
 
     static List<String> committed(Path file) throws IOException {
-        return LogReplica.records(file).stream().map(record -> new String(record, UTF_8)).toList();
+        return LogReplica.records(file).stream()
+                .map(record -> new String(record, UTF_8))
+                .toList();
     }
 }

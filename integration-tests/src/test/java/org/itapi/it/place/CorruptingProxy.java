@@ -54,7 +54,8 @@ final class CorruptingProxy implements AutoCloseable {
             while (true) {
                 int length = in.readUnsignedShort();
                 int covered = (2 + length + 3) & ~3;
-                byte[] fpdu = ByteBuffer.allocate(covered + 4).putChar((char) length).array();
+                byte[] fpdu =
+                        ByteBuffer.allocate(covered + 4).putChar((char) length).array();
                 in.readFully(fpdu, 2, fpdu.length - 2);
                 corrupt(fpdu, covered);
                 out.write(fpdu);

@@ -37,11 +37,14 @@ class ExamplesTest {
                     List.of("Committed through byte 7", "Committed through byte 14"),
                     run(LogWriter.class, adapter, "127.0.0.1", port, "one", "two"));
             assertEquals("SUCCESS", replica.await("The writer left: "));
-            assertEquals(List.of("Committed through byte 23"), run(LogWriter.class, adapter, "127.0.0.1", port, "three"));
+            assertEquals(
+                    List.of("Committed through byte 23"), run(LogWriter.class, adapter, "127.0.0.1", port, "three"));
         }
         assertEquals(
                 List.of("one", "two", "three"),
-                LogReplica.records(file).stream().map(record -> new String(record, UTF_8)).toList());
+                LogReplica.records(file).stream()
+                        .map(record -> new String(record, UTF_8))
+                        .toList());
     }
 
     @ParameterizedTest
@@ -52,8 +55,8 @@ class ExamplesTest {
 
     @ParameterizedTest
     @CsvSource({
-        "shm, ADDRESS_DENIED, An access key that the client lacks: ACCESS_KEY_MISMATCH",
-        "iwarp, REJECTED, An access key on this adapter: UNSUPPORTED"
+        "shm, USER_DENIED, An access key that the client lacks: ACCESS_KEY_MISMATCH",
+        "iwarp, ADDRESS_DENIED, An access key on this adapter: UNSUPPORTED"
     })
     void thePeerTableGivesEachRefusalItsCause(String adapter, Status denial, String accessKey) throws Exception {
         assertEquals(

@@ -57,7 +57,8 @@ class KilledReplicaTest {
                 }
                 List<byte[]> records = LogReplica.records(file);
                 inFile = records.size();
-                String where = "kill %d of seed %d: %d acknowledged, %d in the file".formatted(kill, seed, acknowledged, inFile);
+                String where = "kill %d of seed %d: %d acknowledged, %d in the file"
+                        .formatted(kill, seed, acknowledged, inFile);
                 // The record in flight may have been committed, but only whole.
                 assertTrue(inFile == acknowledged || inFile == acknowledged + 1, where);
                 for (int i = 0; i < inFile; i++) {

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.File;
 import java.lang.foreign.ValueLayout;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,17 +43,18 @@ class OtherUserTest {
         public static void main(String[] args) {
             Duration patience = Duration.ofSeconds(90);
             try (var adapter = InterfaceAdapter.open("shm")) {
-                // The rule about other users holds for the side that connects as well.
-                adapter.peers().put(PeerMatch.user(0), PeerAttributes.defaults());
+                // This side maps only what a trusted user offers, so the outcome is up to the listener's table.
+                adapter.peers().put(PeerMatch.user(0), PeerAttributes.defaults().withAdmission(Admission.TRUST));
                 var zone = adapter.createProtectionZone();
                 var completions = adapter.createCompletionDispatcher(16);
                 var connections = adapter.createConnectionDispatcher(16);
                 var memory = zone.allocate(8);
                 var endpoint = zone.createEndpoint(completions, connections);
                 endpoint.connect(
-                        new InetSocketAddress("127.0.0.1", Integer.parseInt(args[0])),
+                        new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), Integer.parseInt(args[0])),
                         ConnectOptions.defaults().withTimeout(patience));
-                var remote = RemoteBuffer.fromBytes(connections.take(patience).orThrow().privateData());
+                var remote = RemoteBuffer.fromBytes(
+                        connections.take(patience).orThrow().privateData());
                 memory.segment().set(ValueLayout.JAVA_LONG, 0, WRITTEN);
                 for (int i = 0; i < 100; i++) {
                     endpoint.postWrite(memory.slice(0, 8), remote, 1, PostFlags.UNSIGNALLED);
@@ -84,10 +86,14 @@ class OtherUserTest {
     void theTableDecides(Admission ofUser, Admission ofAddress, boolean anyUser, String outcome) throws Exception {
         try (var adapter = InterfaceAdapter.open("shm")) {
             if (ofUser != null) {
-                adapter.peers().put(PeerMatch.user(NOBODY), PeerAttributes.defaults().withAdmission(ofUser));
+                adapter.peers()
+                        .put(PeerMatch.user(NOBODY), PeerAttributes.defaults().withAdmission(ofUser));
             }
             if (ofAddress != null) {
-                adapter.peers().put(PeerMatch.address(Child.HOST), PeerAttributes.defaults().withAdmission(ofAddress));
+                adapter.peers()
+                        .put(
+                                PeerMatch.address(Child.HOST),
+                                PeerAttributes.defaults().withAdmission(ofAddress));
             }
             var zone = adapter.createProtectionZone();
             var memory = zone.allocate(8, Access.REMOTE_READ, Access.REMOTE_WRITE);
@@ -97,12 +103,17 @@ class OtherUserTest {
             var usersSeen = new CopyOnWriteArrayList<Integer>();
             requests.attachCallback(request -> {
                 usersSeen.add(request.info().peerUser().orElseThrow());
-                request.accept(zone.createEndpoint(completions, connections), memory.remoteBuffer().toBytes());
+                request.accept(
+                        zone.createEndpoint(completions, connections),
+                        memory.remoteBuffer().toBytes());
             });
             var listener = adapter.listen(
-                    new InetSocketAddress(Child.HOST, 0), requests, ListenOptions.defaults().withAnyUser(anyUser));
+                    new InetSocketAddress(Child.HOST, 0),
+                    requests,
+                    ListenOptions.defaults().withAnyUser(anyUser));
 
-            ProcessBuilder command = programs.java(Visitor.class, listener.address().getPort());
+            ProcessBuilder command =
+                    programs.java(Visitor.class, listener.address().getPort());
             command.command().addAll(0, List.of(SETPRIV, "--reuid=" + NOBODY, "--regid=" + NOBODY, "--clear-groups"));
             try (var visitor = new Child(command.directory(new File("/")))) {
                 assertEquals(List.of(outcome), visitor.finish());

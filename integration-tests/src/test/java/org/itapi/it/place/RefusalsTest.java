@@ -26,33 +26,38 @@ import org.junit.jupiter.params.provider.CsvSource;
 class RefusalsTest {
     @ParameterizedTest(name = "{0}: {1}")
     @CsvSource({
-        "shm,   SUCCESS,               SUCCESS",
-        "shm,   ADDRESS_DENIED,        ADDRESS_DENIED",
-        "shm,   ACCESS_KEY_MISMATCH,   ACCESS_KEY_MISMATCH",
-        "shm,   OPERATION_NOT_ALLOWED, OPERATION_NOT_ALLOWED",
-        "iwarp, SUCCESS,               SUCCESS",
-        "iwarp, ADDRESS_DENIED,        REJECTED",
-        "iwarp, OPERATION_NOT_ALLOWED, OPERATION_NOT_ALLOWED"
+        "shm, SUCCESS",
+        "shm, ADDRESS_DENIED",
+        "shm, ACCESS_KEY_MISMATCH",
+        "shm, OPERATION_NOT_ALLOWED",
+        "iwarp, SUCCESS",
+        "iwarp, ADDRESS_DENIED",
+        "iwarp, OPERATION_NOT_ALLOWED"
     })
-    void onlyAnAllowedWriteMovesBytes(String name, Status refusal, Status clientSees) {
+    void onlyAnAllowedWriteMovesBytes(String name, Status refusal) {
         assumeTrue(!name.equals("shm") || OS.LINUX.isCurrentOs(), "shm needs Linux.");
         try (var server = InterfaceAdapter.open(name);
                 var client = InterfaceAdapter.open(name)) {
             PeerAttributes plain = PeerAttributes.defaults();
-            server.peers().put(PeerMatch.address(Child.HOST), switch (refusal) {
-                case ADDRESS_DENIED -> plain.withAdmission(Admission.DENY);
-                case ACCESS_KEY_MISMATCH -> plain.withAccessKey(7);
-                case OPERATION_NOT_ALLOWED -> plain.withOperations(Operation.READ);
-                default -> plain;
-            });
+            server.peers()
+                    .put(
+                            PeerMatch.address(Child.HOST),
+                            switch (refusal) {
+                                case ADDRESS_DENIED -> plain.withAdmission(Admission.DENY);
+                                case ACCESS_KEY_MISMATCH -> plain.withAccessKey(7);
+                                case OPERATION_NOT_ALLOWED -> plain.withOperations(Operation.READ);
+                                default -> plain;
+                            });
             var zone = server.createProtectionZone();
             var target = zone.allocate(8, Access.REMOTE_READ, Access.REMOTE_WRITE);
-            var endpoint = zone.createEndpoint(server.createCompletionDispatcher(4), server.createConnectionDispatcher(4));
+            var endpoint =
+                    zone.createEndpoint(server.createCompletionDispatcher(4), server.createConnectionDispatcher(4));
             var requests = server.createRequestDispatcher(4);
             requests.attachCallback(request -> request.accept(endpoint));
-            var address = server.listen(new InetSocketAddress(Child.HOST, 0), requests).address();
+            var address = server.listen(new InetSocketAddress(Child.HOST, 0), requests)
+                    .address();
 
-            assertEquals(clientSees, write(client, address, target.remoteBuffer()));
+            assertEquals(refusal, write(client, address, target.remoteBuffer()));
             assertEquals(refusal == Status.SUCCESS ? -1 : 0, target.segment().get(ValueLayout.JAVA_LONG, 0));
             boolean turnedAway = refusal == Status.ADDRESS_DENIED || refusal == Status.ACCESS_KEY_MISMATCH;
             assertEquals(turnedAway ? 1 : 0, server.statistics().count(Counter.DENIED_PEERS));
@@ -73,6 +78,8 @@ class RefusalsTest {
         }
         endpoint.postWrite(ones, target, 1, PostFlags.UNSIGNALLED);
         endpoint.postRead(ones, target, 2);
-        return completions.take(Child.PATIENCE).isSuccess() ? Status.SUCCESS : connections.take(Child.PATIENCE).status();
+        return completions.take(Child.PATIENCE).isSuccess()
+                ? Status.SUCCESS
+                : connections.take(Child.PATIENCE).status();
     }
 }

@@ -60,11 +60,14 @@ class StalledForceTest {
                 var connections = adapter.createConnectionDispatcher(16);
                 var requests = adapter.createRequestDispatcher(16);
                 requests.attachCallback(request -> request.accept(
-                        zone.createEndpoint(completions, connections), memory.remoteBuffer().toBytes()));
+                        zone.createEndpoint(completions, connections),
+                        memory.remoteBuffer().toBytes()));
                 System.out.println("Listening on port " + replica.address().getPort());
-                System.out.println("Listening on port " + adapter.listen(anyPort, requests).address().getPort());
+                System.out.println("Listening on port "
+                        + adapter.listen(anyPort, requests).address().getPort());
                 while (true) {
-                    System.out.println("The writer left: " + replica.serveOneWriter().status());
+                    System.out.println(
+                            "The writer left: " + replica.serveOneWriter().status());
                 }
             }
         }
@@ -75,7 +78,8 @@ class StalledForceTest {
         assumeTrue(Files.isExecutable(Path.of("/usr/bin/gcc")), "gcc is needed to build the msync shim.");
         Path source = Path.of(StalledForceTest.class.getResource("msync-gate.c").toURI());
         shim = folder.resolve("msync-gate.so");
-        try (var gcc = new Child(new ProcessBuilder("/usr/bin/gcc", "-shared", "-fPIC", "-o", shim.toString(), source.toString()))) {
+        try (var gcc = new Child(
+                new ProcessBuilder("/usr/bin/gcc", "-shared", "-fPIC", "-o", shim.toString(), source.toString()))) {
             gcc.finish();
         }
         programs = Child.Programs.in(folder);
@@ -95,7 +99,8 @@ class StalledForceTest {
             assertEquals(List.of("sync 7", "sync 8"), calls(), "the record is forced, and then the pointer");
 
             Files.createFile(gate.resolve("stall"));
-            var append = CompletableFuture.supplyAsync(() -> writer.append("two".getBytes(UTF_8)), Thread::startVirtualThread);
+            var append = CompletableFuture.supplyAsync(
+                    () -> writer.append("two".getBytes(UTF_8)), Thread::startVirtualThread);
             for (long start = System.nanoTime(); calls().size() < 3; Thread.sleep(5)) {
                 assertTrue(System.nanoTime() - start < Child.PATIENCE.toNanos(), "msync was not called");
             }
@@ -126,7 +131,8 @@ class StalledForceTest {
         var memory = zone.allocate(2 * OTHER_SIZE + 4);
         var endpoint = zone.createEndpoint(completions, connections);
         endpoint.connect(address, ConnectOptions.defaults().withTimeout(Child.PATIENCE));
-        var remote = RemoteBuffer.fromBytes(connections.take(Child.PATIENCE).orThrow().privateData());
+        var remote = RemoteBuffer.fromBytes(
+                connections.take(Child.PATIENCE).orThrow().privateData());
         LocalBuffer source = memory.slice(0, OTHER_SIZE);
         LocalBuffer sink = memory.slice(OTHER_SIZE, OTHER_SIZE);
         LocalBuffer hash = memory.slice(2 * OTHER_SIZE, 4);
@@ -138,7 +144,8 @@ class StalledForceTest {
             endpoint.postRead(sink, remote, 4);
             completions.take(Child.PATIENCE).orThrow();
             assertEquals(-1, source.segment().mismatch(sink.segment()));
-            assertArrayEquals(HashAlgorithm.CRC32C.hash(source.segment()), hash.segment().toArray(ValueLayout.JAVA_BYTE));
+            assertArrayEquals(
+                    HashAlgorithm.CRC32C.hash(source.segment()), hash.segment().toArray(ValueLayout.JAVA_BYTE));
         }
     }
 }

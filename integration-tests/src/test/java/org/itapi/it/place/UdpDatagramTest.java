@@ -70,7 +70,8 @@ class UdpDatagramTest {
     void malformedPacketsAreCountedAndTakeNoReceive() throws IOException {
         ByteBuffer address = ByteBuffer.wrap(endpoint.address().toBytes());
         var to = new InetSocketAddress(Child.HOST, address.getChar(2));
-        byte[] good = start(15, 1).putInt(address.getInt(4)).putInt(77).put((byte) 42).array();
+        byte[] good =
+                start(15, 1).putInt(address.getInt(4)).putInt(77).put((byte) 42).array();
         var bad = new ArrayList<>(List.of(NONE, Arrays.copyOf(good, 13), Arrays.copyOf(good, 14 + 4097)));
         for (int field : new int[] {0, 2, 3, 4, 9}) { // Magic, version, reach, kind, tag.
             bad.add(good.clone());
@@ -89,7 +90,8 @@ class UdpDatagramTest {
     @Test
     void onlyAFullSizedLookupIsAnsweredAndARepeatGetsTheSameAnswer() throws IOException {
         var requests = adapter.createServiceDispatcher(4);
-        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests).address();
+        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests)
+                .address();
         send(Arrays.copyOf(lookup(1), LOOKUP_SIZE - 1), service);
         send(start(17, 4).putLong(2).array(), service); // An answer, which must not be answered.
         send(lookup(3), service);
@@ -106,10 +108,12 @@ class UdpDatagramTest {
     @Test
     void manyLookupsHoldNoMoreThanTheDispatcherAndTheLatestAnswers() throws IOException {
         var requests = adapter.createServiceDispatcher(1);
-        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests).address();
+        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests)
+                .address();
         send(lookup(0), service);
         // The last two are repeats: of one that is remembered, and of one that has been forgotten.
-        for (int id : IntStream.concat(IntStream.rangeClosed(1, 1025), IntStream.of(2, 1)).toArray()) {
+        for (int id : IntStream.concat(IntStream.rangeClosed(1, 1025), IntStream.of(2, 1))
+                .toArray()) {
             send(lookup(id), service);
             assertEquals(4, receive()[4], "a rejection");
         }
@@ -122,15 +126,25 @@ class UdpDatagramTest {
     @Test
     void aLookupOutlastsALostPacketAndAnAnswerToAnotherQuestion() throws Exception {
         var service = (InetSocketAddress) stranger.getLocalSocketAddress();
-        var reply = CompletableFuture.supplyAsync(() -> adapter.lookup(service, NONE, Child.PATIENCE), Thread::startVirtualThread);
+        var reply = CompletableFuture.supplyAsync(
+                () -> adapter.lookup(service, NONE, Child.PATIENCE), Thread::startVirtualThread);
         long id = ByteBuffer.wrap(receive()).getLong(6);
         var repeat = new DatagramPacket(new byte[512], 512);
         stranger.receive(repeat);
         var asker = (InetSocketAddress) repeat.getSocketAddress();
         byte[] address = endpoint.address().toBytes();
         send(start(17, 4).putLong(id + 1).array(), asker);
-        send(start(17 + address.length, 3).putLong(id).putShort((short) 0).put((byte) address.length).put(address).array(), asker);
-        assertEquals(endpoint.address(), reply.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).address());
+        send(
+                start(17 + address.length, 3)
+                        .putLong(id)
+                        .putShort((short) 0)
+                        .put((byte) address.length)
+                        .put(address)
+                        .array(),
+                asker);
+        assertEquals(
+                endpoint.address(),
+                reply.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).address());
     }
 
     @Test
@@ -139,7 +153,8 @@ class UdpDatagramTest {
             var shmZone = shm.createProtectionZone();
             assertEquals(Status.INVALID_ARGUMENT, refusal(() -> shmZone.createAddressHandle(endpoint.address())));
             // Making a handle sends nothing.
-            var elsewhere = DatagramAddress.fromBytes(HexFormat.of().parseHex("0101" + "1000" + "00000001" + "cb0071fe"));
+            var elsewhere =
+                    DatagramAddress.fromBytes(HexFormat.of().parseHex("0101" + "1000" + "00000001" + "cb0071fe"));
             assertEquals(Status.UNREACHABLE, refusal(() -> shmZone.createAddressHandle(elsewhere)));
         }
     }
@@ -171,7 +186,8 @@ class UdpDatagramTest {
         endpoint.postSend(LocalBuffer.EMPTY, second, 4, PostFlags.UNSIGNALLED);
         assertEquals(2, completions.take(Child.PATIENCE).orThrow().cookie());
 
-        IntConsumer join = last -> endpoint.join(new InetSocketAddress("239.255.251." + last, group.getPort()), Child.PATIENCE);
+        IntConsumer join =
+                last -> endpoint.join(new InetSocketAddress("239.255.251." + last, group.getPort()), Child.PATIENCE);
         IntStream.range(1, 64).forEach(join);
         assertEquals(Status.LIMIT_EXCEEDED, refusal(() -> join.accept(64)));
     }

@@ -58,6 +58,7 @@ final class UdpPair extends Polled implements DatagramPair {
     private final Reach reach;
     private final SocketLoop loop;
 
+    private final SoftZone zone;
     private final DatagramOwner owner;
     private final Senders senders;
     private final Inlet own;
@@ -69,8 +70,9 @@ final class UdpPair extends Polled implements DatagramPair {
     private int firstInlet;
     private boolean blocked;
 
-    private UdpPair(UdpTransport transport, DatagramOwner owner, SelectionKey key, ByteBuffer packet) {
+    private UdpPair(UdpTransport transport, SoftZone zone, DatagramOwner owner, SelectionKey key, ByteBuffer packet) {
         super(transport.device, owner);
+        this.zone = zone;
         this.owner = owner;
         this.packet = packet;
         packetMemory = MemorySegment.ofBuffer(packet);
@@ -96,7 +98,8 @@ final class UdpPair extends Polled implements DatagramPair {
             socket.setOption(StandardSocketOptions.IP_MULTICAST_IF, link(local));
             socket.setOption(StandardSocketOptions.IP_MULTICAST_TTL, transport.reach == Reach.HOST ? 0 : 1);
         });
-        var pair = new UdpPair(transport, owner, key, packet);
+        var pair = new UdpPair(transport, zone, owner, key, packet);
+        zone.otherLocks().add(pair.lock);
         pair.lock.lock();
         try {
             pair.add(pair.own);
@@ -328,6 +331,7 @@ final class UdpPair extends Polled implements DatagramPair {
         inlets.clear();
         sends.clear();
         receives.clear();
+        zone.otherLocks().remove(lock);
     }
 
     /** Asks the system to hold as many datagrams as there can be receives. It grants up to its own limit. */

@@ -19,7 +19,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 class FormatTest {
-    private static final UdpAddress V4 = new UdpAddress(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 65_535), -2);
+    private static final UdpAddress V4 =
+            new UdpAddress(new InetSocketAddress(InetAddress.ofLiteral("127.0.0.1"), 65_535), -2);
     private static final UdpAddress V6 = new UdpAddress(new InetSocketAddress(InetAddress.ofLiteral("::1"), 1), 7);
     private static final List<LookupMessage> MESSAGES = List.of(
             new LookupMessage(Packet.LOOKUP, 1, null, new byte[] {1, 2, 3}),
@@ -29,18 +30,27 @@ class FormatTest {
 
     @Test
     void anAddressHasTheDocumentedBytesAndOnlyItsOwnReachReadsIt() {
-        assertEquals("0102fffffffffffe7f000001", HexFormat.of().formatHex(V4.encode(Reach.NETWORK).toBytes()));
+        assertEquals(
+                "0102fffffffffffe7f000001",
+                HexFormat.of().formatHex(V4.encode(Reach.NETWORK).toBytes()));
         for (UdpAddress address : List.of(V4, V6)) {
-            assertEquals(address, UdpAddress.parse(Reach.HOST, address.encode(Reach.HOST).toBytes()));
-            assertNull(UdpAddress.parse(Reach.NETWORK, address.encode(Reach.HOST).toBytes()));
+            assertEquals(
+                    address,
+                    UdpAddress.parse(Reach.HOST, address.encode(Reach.HOST).toBytes()));
+            assertNull(
+                    UdpAddress.parse(Reach.NETWORK, address.encode(Reach.HOST).toBytes()));
         }
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {
-        "", "0201000100000001" + "7f000001", "0101000000000001" + "7f000001", "0101000100000001" + "00000000",
-        "0101000100000001" + "00000000000000000000ffff7f000001"
-    })
+    @ValueSource(
+            strings = {
+                "",
+                "0201000100000001" + "7f000001",
+                "0101000000000001" + "7f000001",
+                "0101000100000001" + "00000000",
+                "0101000100000001" + "00000000000000000000ffff7f000001"
+            })
     void anotherVersionPortZeroTheWildcardAndAMappedAddressAreRefused(String hex) {
         assertNull(UdpAddress.parse(Reach.HOST, HexFormat.of().parseHex(hex)));
     }
@@ -62,7 +72,9 @@ class FormatTest {
     void mutatedPacketsAreRefusedOrStayWithinTheLimits() {
         ByteBuffer datagram = ByteBuffer.allocate(Packet.HEADER + 8);
         Packet.frame(datagram, Reach.HOST, true, 5, 6, 8);
-        List<ByteBuffer> seeds = Stream.concat(Stream.of(datagram), MESSAGES.stream().map(each -> each.encode(Reach.HOST))).toList();
+        List<ByteBuffer> seeds = Stream.concat(
+                        Stream.of(datagram), MESSAGES.stream().map(each -> each.encode(Reach.HOST)))
+                .toList();
         var random = new SplittableRandom(1);
         int accepted = 0;
         for (int round = 0; round < 100_000; round++) {
