@@ -322,13 +322,13 @@ abstract class Connection extends SoftQueuePair {
     final void finish(Event event, @Nullable Fault fault) {
         Action action = life.on(event);
         if (action.ends()) {
-            Fault cause = action == Action.TERMINATE && fault != null
-                    ? Objects.requireNonNull(rdmap).raise(Cause.LOCAL_FAILURE, fault)
-                    : fault;
+            Fault cause = fault;
             try {
-                letGo(action);
+                if (action == Action.TERMINATE && fault != null) {
+                    cause = Objects.requireNonNull(rdmap).raise(Cause.LOCAL_FAILURE, fault);
+                }
             } finally {
-                end(cause);
+                letGoAndEnd(action, cause);
             }
         } else if (action == Action.SEND_FIN) {
             Objects.requireNonNull(stream).sendFin();
@@ -339,24 +339,36 @@ abstract class Connection extends SoftQueuePair {
         }
     }
 
+    private void letGoAndEnd(Action action, @Nullable Fault cause) {
+        try {
+            letGo(action);
+        } finally {
+            end(cause);
+        }
+    }
+
     /** Performs the socket's part of an action that ends the connection. */
     final void letGo(Action action) {
         TcpStream tcp = stream;
         stream = null;
-        retire();
-        if (livenessTimer != null) {
-            livenessTimer.cancel();
+        boolean lingers = false;
+        try {
+            retire();
+            if (livenessTimer != null) {
+                livenessTimer.cancel();
+            }
+            if (tcp != null && life.state() == State.LINGERING && tcp.socket.isConnected()) {
+                if (action == Action.TERMINATE) {
+                    Objects.requireNonNull(rdmap).frameTerminate(tcp.output.open(), tcp.output.batch());
+                }
+                device.lingering.add(tcp, life);
+                lingers = true;
+            }
+        } finally {
+            // Also when the heap is full: the socket must not stay open with nobody to serve it.
+            if (tcp != null && !lingers) {
+                tcp.reset();
+            }
         }
-        if (tcp == null) {
-            return;
-        }
-        if (action == Action.ABORT || !tcp.socket.isConnected()) {
-            tcp.reset();
-            return;
-        }
-        if (action == Action.TERMINATE) {
-            Objects.requireNonNull(rdmap).frameTerminate(tcp.output.open(), tcp.output.batch());
-        }
-        device.lingering.add(tcp, life);
     }
 }
