@@ -31,17 +31,6 @@
           </execution>
         </executions>
       </plugin>
-      <plugin>
-        <!-- The benchmarks use the tests' function table that does nothing. -->
-        <artifactId>maven-jar-plugin</artifactId>
-        <executions>
-          <execution>
-            <goals>
-              <goal>test-jar</goal>
-            </goals>
-          </execution>
-        </executions>
-      </plugin>
     </plugins>
   </build>
 </project>

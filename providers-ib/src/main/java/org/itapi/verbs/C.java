@@ -59,6 +59,7 @@ final class C {
     static final int IBV_WC_RESP_TIMEOUT_ERR = 20;
     static final int IBV_WC_GRH = 1;
     static final int IBV_WC_WITH_IMM = 2;
+    static final int IBV_WC_IP_CSUM_OK = 4;
     static final int IBV_WC_WITH_INV = 8;
 
     static final int IBV_ACCESS_LOCAL_WRITE = 1;

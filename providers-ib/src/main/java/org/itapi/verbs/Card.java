@@ -18,6 +18,7 @@ import org.itapi.Transport;
 /** An open device context, and the facts about it that never change. Each adapter has its own. */
 final class Card implements AutoCloseable {
     private static final int SIW_VENDOR = 0x626d74;
+    private static final int RXE_VENDOR = 0xffffff;
     private static final int INLINE_WANTED = 64;
     // Beyond two entries for each of a dispatcher's places, for the provider's own.
     static final int SPARE_COMPLETIONS = 16;
@@ -29,6 +30,9 @@ final class Card implements AutoCloseable {
     final Transport transport;
     /** Linux's software iWARP, whose departures from verbs we work around. */
     final boolean isSiw;
+
+    /** The completion flag that says a message invalidated a key. */
+    final int invalidatedFlag;
 
     final int portCount;
     final Map<Limit, Long> limits;
@@ -56,6 +60,9 @@ final class Card implements AutoCloseable {
             long attr = Mem.allocate(arena, Ibv.DeviceAttr.SIZE);
             c.call("query " + name, Call.IBV_QUERY_DEVICE, context.address(), attr);
             isSiw = Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID) == SIW_VENDOR;
+            // rxe passes on the kernel's value for that flag, which here names one that it never sets otherwise.
+            boolean isRxe = Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR;
+            invalidatedFlag = C.IBV_WC_WITH_INV | (isRxe ? C.IBV_WC_IP_CSUM_OK : 0);
             portCount = Mem.getByte(attr + Ibv.DeviceAttr.PORT_COUNT);
             maxSharedGather = Mem.getInt(attr + Ibv.DeviceAttr.MAX_SRQ_SGE);
             capabilities = Collections.unmodifiableSet(findCapabilities(attr));

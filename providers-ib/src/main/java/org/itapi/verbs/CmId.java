@@ -9,6 +9,9 @@ import org.itapi.Status;
 
 /** A librdmacm identifier: a listener, one end of a connection, or a lookup. Its calls are safe against its close. */
 final class CmId implements AutoCloseable {
+    /** How often a port that librdmacm picked may turn out to be taken. */
+    static final int PORT_TRIES = 8;
+
     private final Native c;
     private final Owned id;
     private volatile Runnable beforeClose = () -> {};

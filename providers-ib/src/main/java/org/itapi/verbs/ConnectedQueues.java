@@ -222,7 +222,7 @@ final class ConnectedQueues extends Queues implements QueuePair {
         if ((wcFlags & C.IBV_WC_WITH_IMM) != 0) {
             flags = WorkOwner.IMMEDIATE;
             data = Mem.network32(Mem.getInt(completion + Ibv.Wc.IMM_DATA));
-        } else if ((wcFlags & C.IBV_WC_WITH_INV) != 0) {
+        } else if ((wcFlags & device.card.invalidatedFlag) != 0) {
             flags = WorkOwner.UNLINKED;
             data = Mem.getInt(completion + Ibv.Wc.INVALIDATED_RKEY);
         }

@@ -54,6 +54,7 @@ final class Handshake implements CmEvent.Handler {
     private OptionalInt peerInbound = OptionalInt.empty();
     private OptionalInt peerOutbound = OptionalInt.empty();
     private byte[] peerData = {};
+    private int tries;
     private boolean rejected;
     private boolean sawFlush;
 
@@ -71,6 +72,11 @@ final class Handshake implements CmEvent.Handler {
 
     void connect(InetSocketAddress address, ConnectOptions connectOptions) {
         options = connectOptions;
+        resolve(address);
+    }
+
+    private void resolve(InetSocketAddress address) {
+        tries++;
         CmId made = device.createId(C.RDMA_PS_TCP);
         try {
             if (options.localAddress().isPresent()) {
@@ -189,11 +195,29 @@ final class Handshake implements CmEvent.Handler {
                 callConnect();
             } catch (ItException e) {
                 awaitsIwarpPeer = false;
-                pair.fail(e.failure());
+                connectFailed(e.failure());
             } finally {
                 pair.qp.owned.release();
             }
         });
+    }
+
+    /** librdmacm picks the local port from a space of its own, so a TCP socket may have it: then we start again. */
+    private void connectFailed(Failure failure) {
+        boolean portIsTaken =
+                failure.status() == Status.ADDRESS_IN_USE || failure.status() == Status.ADDRESS_UNAVAILABLE;
+        pair.lock.lock();
+        try {
+            if (portIsTaken && tries < CmId.PORT_TRIES && !pair.isEnding()) {
+                try (CmId old = id()) {
+                    orEnd(() -> resolve(old.remote()));
+                }
+            } else {
+                pair.end(failure);
+            }
+        } finally {
+            pair.lock.unlock();
+        }
     }
 
     private void callConnect() {
@@ -255,10 +279,12 @@ final class Handshake implements CmEvent.Handler {
     }
 
     private ConnectionInfo info() {
+        // siw serves as many Reads as the peer asks for, whatever it was told.
+        int inbound = device.card.isSiw ? Math.max(tuning.inbound, peerOutbound.orElse(0)) : tuning.inbound;
         return new Link(
                 id().local(),
                 id().remote(),
-                tuning.inbound,
+                inbound,
                 tuning.outbound,
                 peerInbound,
                 peerOutbound,
@@ -283,6 +309,11 @@ final class Handshake implements CmEvent.Handler {
                 iwarp ? status == -C.ECONNREFUSED && event.privateData().length == 0 : status == REJECT_INVALID_SERVICE;
         if (state != State.CONNECTING) {
             end(Status.PEER_LOST, event, "The peer gave up the connection. See its log.");
+        } else if (device.card.isSiw && status == -C.ECONNREFUSED) {
+            end(
+                    Status.PROTOCOL_ERROR,
+                    event,
+                    "The peer's MPA Reply asks for markers, or for a CRC setting that siw does not allow.");
         } else if (noListener) {
             end(
                     Status.NO_LISTENER,

@@ -136,8 +136,8 @@ final class Native {
             case PEER_LOST -> "The peer has gone: see its log, and connect again.";
             case UNSUPPORTED -> "The driver lacks this. Do without it, or use another adapter.";
             case UNSUITABLE_MEMORY ->
-                "The kernel cannot pin that memory. It must be mapped, and writable unless the region is read-only;"
-                        + " newer kernels refuse writable mappings of disk files.";
+                "The kernel cannot pin that memory. If it is a file's, map it PRIVATE or copy it to allocated memory:"
+                        + " Linux 6.1, for one, refuses a READ_ONLY mapping.";
             case DEVICE_FAILED -> "Check that the device is still there ('rdma link'), and open the adapter again.";
             default -> "Compare the request with the adapter's limits, and see the kernel's log ('dmesg').";
         };

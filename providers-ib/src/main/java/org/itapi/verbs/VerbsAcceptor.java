@@ -67,7 +67,22 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
         }
     }
 
-    VerbsAcceptor(VerbsDevice device, int portSpace, InetSocketAddress wanted, int backlog, AcceptorOwner owner) {
+    /** Starts to listen. librdmacm picks a port from a space of its own, so on iWARP a TCP socket may have it already. */
+    static VerbsAcceptor listen(
+            VerbsDevice device, int portSpace, InetSocketAddress wanted, int backlog, AcceptorOwner owner) {
+        for (int tries = 1; ; tries++) {
+            try {
+                return new VerbsAcceptor(device, portSpace, wanted, backlog, owner);
+            } catch (ItException e) {
+                if (e.status() != Status.ADDRESS_IN_USE || wanted.getPort() != 0 || tries == CmId.PORT_TRIES) {
+                    throw e;
+                }
+            }
+        }
+    }
+
+    private VerbsAcceptor(
+            VerbsDevice device, int portSpace, InetSocketAddress wanted, int backlog, AcceptorOwner owner) {
         this.device = device;
         this.owner = owner;
         forLookups = portSpace == C.RDMA_PS_UDP;

@@ -87,12 +87,12 @@ final class VerbsDevice implements Device {
 
     @Override
     public Acceptor listen(InetSocketAddress address, ListenOptions options, AcceptorOwner acceptorOwner) {
-        return new VerbsAcceptor(this, C.RDMA_PS_TCP, address, options.handshakeLimit(), acceptorOwner);
+        return VerbsAcceptor.listen(this, C.RDMA_PS_TCP, address, options.handshakeLimit(), acceptorOwner);
     }
 
     @Override
     public Acceptor listenForLookups(InetSocketAddress address, AcceptorOwner acceptorOwner) {
-        return new VerbsAcceptor(
+        return VerbsAcceptor.listen(
                 this, C.RDMA_PS_UDP, address, ListenOptions.defaults().handshakeLimit(), acceptorOwner);
     }
 

@@ -1,8 +1,10 @@
 package org.itapi.verbs;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.net.InetSocketAddress;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -14,6 +16,7 @@ import org.itapi.ConnectionEvent;
 import org.itapi.ConnectionRequest;
 import org.itapi.Endpoint;
 import org.itapi.EndpointOptions;
+import org.itapi.EndpointState;
 import org.itapi.EventDispatcher;
 import org.itapi.Failure;
 import org.itapi.InterfaceAdapter;
@@ -128,6 +131,37 @@ class FailedCallsTest {
             verbs.sendsLastWqeEvent = true;
             zone.createEndpoint(completions, connections, options).connect(Rig.ADDRESS);
             connections.take(Rig.PATIENCE).orThrow();
+        }
+    }
+
+    @Test
+    void aPickedPortThatIsTakenIsPickedAgainButANamedOneIsRefused() {
+        try (var rig = new Rig()) {
+            var listens = new AtomicInteger();
+            rig.verbs.interceptor =
+                    (call, arguments) -> call == Call.RDMA_LISTEN && listens.incrementAndGet() != 3 ? C.EADDRINUSE : 0;
+
+            rig.adapter.listen(new InetSocketAddress(Rig.ADDRESS.getAddress(), 0), rig.requests);
+            ItException refusal = assertThrows(ItException.class, () -> rig.adapter.listen(Rig.ADDRESS, rig.requests));
+
+            assertEquals(Status.ADDRESS_IN_USE, refusal.status());
+            assertEquals(4, listens.get());
+        }
+    }
+
+    @Test
+    void anIwarpConnectFromATakenPortStartsAgain() {
+        var verbs = new FakeVerbs();
+        verbs.becomeIwarp();
+        try (var rig = new Rig(verbs)) {
+            var connects = new AtomicInteger();
+            verbs.interceptor =
+                    (call, arguments) -> call == Call.RDMA_CONNECT && connects.incrementAndGet() < 3 ? C.EADDRINUSE : 0;
+
+            assertEquals(
+                    EndpointState.CONNECTED,
+                    rig.connect(EndpointOptions.defaults()).state());
+            assertEquals(3, connects.get());
         }
     }
 

@@ -51,6 +51,7 @@ final class FakeVerbs implements Library {
     private final long device = memory(256);
     private final long cmContext = memory(512);
     private int nextNumber = 16;
+    private boolean iwarp;
 
     private record Called(long id, Call call) {}
 
@@ -77,6 +78,12 @@ final class FakeVerbs implements Library {
     FakeVerbs() {
         Mem.putBytes(device + Ibv.Device.NAME, DEVICE.getBytes(StandardCharsets.US_ASCII));
         Mem.putLong(cmContext + Ibv.Context.DEVICE, device);
+    }
+
+    /** Makes the device an iWARP card. Call it before an adapter is opened. */
+    synchronized void becomeIwarp() {
+        iwarp = true;
+        Mem.putInt(device + Ibv.Device.TRANSPORT, C.IBV_TRANSPORT_IWARP);
     }
 
     /** Nothing is freed before this object is, so that a stale pointer is reported rather than followed into harm. */
@@ -215,7 +222,8 @@ final class FakeVerbs implements Library {
                 answer(call, id, C.RDMA_CM_EVENT_ADDR_RESOLVED);
             }
             case RDMA_RESOLVE_ROUTE -> answer(call, id, C.RDMA_CM_EVENT_ROUTE_RESOLVED);
-            case RDMA_CONNECT -> answer(call, id, C.RDMA_CM_EVENT_CONNECT_RESPONSE);
+            case RDMA_CONNECT ->
+                answer(call, id, iwarp ? C.RDMA_CM_EVENT_ESTABLISHED : C.RDMA_CM_EVENT_CONNECT_RESPONSE);
             case RDMA_ACCEPT -> answer(call, id, C.RDMA_CM_EVENT_ESTABLISHED);
             case RDMA_DISCONNECT -> answer(call, id, C.RDMA_CM_EVENT_DISCONNECTED);
             case RDMA_INIT_QP_ATTR -> Mem.putInt(a[2], C.IBV_QP_STATE);

@@ -15,7 +15,7 @@ import org.itapi.LocalMemoryRegion;
  * as it is posted. What a post and a poll cost here is what the SDK adds to the driver's own cost. The table is a few
  * lines of C, so this needs a compiler and libibverbs-dev. Use one at a time, from one thread.
  */
-public final class IdleTable implements AutoCloseable {
+final class IdleTable implements AutoCloseable {
     private static final String SOURCE = """
             #include <infiniband/verbs.h>
             static struct { uint64_t id; uint32_t qp; } ring[4096];
@@ -45,10 +45,9 @@ public final class IdleTable implements AutoCloseable {
 
     private final Rig rig;
     private final Endpoint endpoint;
-    private final Table table;
 
     /** Compiles the table, opens an adapter on it, and connects an endpoint. */
-    public IdleTable() throws IOException, InterruptedException {
+    IdleTable() throws IOException, InterruptedException {
         SymbolLookup library = compile();
         var verbs = new FakeVerbs();
         verbs.data.replacements.put(Ibv.Context.POST_SEND, library.findOrThrow("post_send"));
@@ -57,7 +56,6 @@ public final class IdleTable implements AutoCloseable {
         verbs.data.replacements.put(Ibv.Context.REQ_NOTIFY_CQ, library.findOrThrow("nothing"));
         rig = new Rig(verbs);
         endpoint = rig.connect(EndpointOptions.defaults());
-        table = new Table(verbs.newest(Call.IBV_OPEN_DEVICE));
     }
 
     @SuppressWarnings("restricted")
@@ -76,23 +74,18 @@ public final class IdleTable implements AutoCloseable {
     }
 
     /** Returns the connected endpoint. */
-    public Endpoint endpoint() {
+    Endpoint endpoint() {
         return endpoint;
     }
 
     /** Returns the endpoint's dispatcher. Poll it: this table raises no notification. */
-    public CompletionDispatcher completions() {
+    CompletionDispatcher completions() {
         return rig.completions;
     }
 
     /** Returns a region of 4096 bytes. */
-    public LocalMemoryRegion region() {
+    LocalMemoryRegion region() {
         return rig.region;
-    }
-
-    /** Makes one downcall to an empty function, as the baseline. A post and a poll are two of these. */
-    public int bareCall() {
-        return table.postReceive(0, 0, 0);
     }
 
     @Override
