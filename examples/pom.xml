@@ -15,5 +15,23 @@
       <groupId>org.itapi</groupId>
       <artifactId>it-api</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>provider-kit</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>conformance</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
+
+  <build>
+    <!-- The sample provider is declared only for its test, so that this module's jar adds no adapter. -->
+    <testResources>
+      <testResource>
+        <directory>src/main/provider</directory>
+      </testResource>
+    </testResources>
+  </build>
 </project>

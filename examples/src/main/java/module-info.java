@@ -5,4 +5,5 @@ import org.jspecify.annotations.NullMarked;
 module org.itapi.examples {
     requires static org.jspecify;
     requires org.itapi;
+    requires org.itapi.kit;
 }
