@@ -7,6 +7,7 @@ module org.itapi.tools {
     requires org.itapi;
     requires org.itapi.conformance;
     requires info.picocli;
+    requires java.logging;
     requires jdk.management;
 
     uses org.itapi.spi.Provider;

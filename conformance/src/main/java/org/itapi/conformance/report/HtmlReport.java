@@ -67,8 +67,8 @@ final class HtmlReport {
         facts.put("started", report.start.toString());
         facts.put("took", Report.seconds(report.duration, 1) + " s");
         facts.putAll(report.settings());
-        facts.forEach((name, value) ->
-                out.append("<div><dt>%s</dt><dd>%s</dd></div>".formatted(markup(name), markup(value))));
+        facts.forEach((name, value) -> out.append(
+                "<div><dt>%s</dt><dd>%s</dd></div>".formatted(markup(name.replace('_', ' ')), markup(value))));
         out.append("</dl>\n<nav class=\"groups\" aria-label=\"Groups\">\n");
         for (Group group : report.groups()) {
             out.append("<a href=\"#group-%s\"><b>%s</b><span class=\"bar\">"
@@ -101,10 +101,13 @@ final class HtmlReport {
                 out.append("<div><h4>Actual</h4><pre class=\"failed\">%s</pre></div></div>\n"
                         .formatted(marked(actual, expected)));
             }
-            out.append("<h4>Reason</h4><pre>%s</pre>\n".formatted(markup(Finding.reason(failure))));
+            String reason = Finding.reason(failure);
+            out.append("<h4>Reason</h4><pre class=\"%s\">%s</pre>\n"
+                    .formatted(reason.contains("\n") ? "dump" : "prose", markup(reason)));
             Finding.stackTrace(failure)
-                    .ifPresent(trace -> out.append("<details><summary>Stack trace</summary><pre>%s</pre></details>\n"
-                            .formatted(markup(trace))));
+                    .ifPresent(trace ->
+                            out.append("<details><summary>Stack trace</summary><pre class=\"dump\">%s</pre></details>\n"
+                                    .formatted(markup(trace))));
             out.append("</article>\n");
         }
     }

@@ -10,6 +10,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,6 +19,9 @@ import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
@@ -57,6 +61,8 @@ import picocli.CommandLine.Spec;
         modelTransformer = ConformanceCommand.WithoutCapture.class)
 @SuppressWarnings("NullAway.Init")
 public final class ConformanceCommand implements Callable<Integer> {
+    private static final Logger SDK_LOG = Logger.getLogger("org.itapi");
+
     @Spec
     CommandSpec command;
 
@@ -135,10 +141,15 @@ public final class ConformanceCommand implements Callable<Integer> {
         // A provider that prints must not spoil the results.
         PrintStream standardOut = System.out;
         System.setOut(System.err);
+        Level level = SDK_LOG.getLevel();
         try (var providers = new ProviderJars(command, jars)) {
             providers.requireAdapter(adapter.name());
-            report = run(target());
+            Target target = target();
+            // Rules provoke warnings on purpose, and one opens the default adapter, which logs another's name.
+            SDK_LOG.setLevel(System.getenv("ITAPI_TRACE") == null ? Level.SEVERE : level);
+            report = run(target);
         } finally {
+            SDK_LOG.setLevel(level);
             System.setOut(standardOut);
         }
         out.print(json ? report.json() + "\n" : report.text());
@@ -153,7 +164,7 @@ public final class ConformanceCommand implements Callable<Integer> {
         long startNs = System.nanoTime();
         Suite suite = wire ? Suite.WIRE : Suite.API;
         Kit kit = Kit.of(target).withSuite(suite);
-        Set<String> ids = RuleChoice.ids(command, kit, rules);
+        Set<String> ids = chosenIds(kit);
         PrintWriter err = command.commandLine().getErr();
         String count = "[%" + Integer.toString(ids.size()).length() + "d/" + ids.size() + "] %s%n";
         var done = new AtomicInteger();
@@ -164,6 +175,28 @@ public final class ConformanceCommand implements Callable<Integer> {
         });
         return Report.of(target, suite, results, start, Duration.ofNanos(System.nanoTime() - startNs))
                 .withSelection(rules);
+    }
+
+    /** Every name must match, so that a slip in one does not pass unseen behind the others. */
+    private Set<String> chosenIds(Kit kit) {
+        Usage.require(command, !rules.isEmpty() || !given("--rule"), "--rule needs the name of a rule or a group.");
+        var chosen = new HashSet<String>();
+        for (String name : rules) {
+            Set<String> matches = kit.withRules(name).ruleIds();
+            if (matches.isEmpty()) {
+                String groups = kit.ruleIds().stream()
+                        .map(id -> id.split("[-.]", 2)[0])
+                        .distinct()
+                        .sorted()
+                        .collect(Collectors.joining(", "));
+                throw new ParameterException(
+                        command.commandLine(),
+                        "No rule of this suite matches '%s'. Give a rule's ID, or one of the groups %s."
+                                .formatted(name, groups));
+            }
+            chosen.addAll(matches);
+        }
+        return rules.isEmpty() ? kit.ruleIds() : chosen;
     }
 
     private Target target() {
