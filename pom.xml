@@ -2,13 +2,18 @@
 <project xmlns="http://maven.apache.org/POM/4.0.0" xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"
          xsi:schemaLocation="http://maven.apache.org/POM/4.0.0 https://maven.apache.org/xsd/maven-4.0.0.xsd">
   <modelVersion>4.0.0</modelVersion>
-  <groupId>org.itapi</groupId>
+  <parent>
+    <groupId>org.itapi</groupId>
+    <artifactId>itapi-bom</artifactId>
+    <version>0.1.0-SNAPSHOT</version>
+    <relativePath>bom</relativePath>
+  </parent>
   <artifactId>itapi-parent</artifactId>
-  <version>0.1.0-SNAPSHOT</version>
   <packaging>pom</packaging>
   <description>An RDMA SDK for Java in the style of IT-API</description>
 
   <modules>
+    <module>bom</module>
     <module>cm-state-machines</module>
     <module>it-api</module>
     <module>provider-kit</module>
@@ -32,41 +37,6 @@
 
   <dependencyManagement>
     <dependencies>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>cm-state-machines</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>it-api</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>provider-kit</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>providers-software</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>providers-iwarp</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>providers-ib</artifactId>
-        <version>${project.version}</version>
-      </dependency>
-      <dependency>
-        <groupId>org.itapi</groupId>
-        <artifactId>conformance</artifactId>
-        <version>${project.version}</version>
-      </dependency>
       <dependency>
         <groupId>org.itapi</groupId>
         <artifactId>examples</artifactId>
@@ -230,6 +200,94 @@
                 <phase>validate</phase>
                 <goals>
                   <goal>check</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- Source and Javadoc jars, for ./dev package. -->
+    <profile>
+      <id>documented</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.4.0</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <doclint>all,-missing</doclint>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <notimestamp>true</notimestamp>
+              <quiet>true</quiet>
+              <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+    <!-- For ./dev compat: -Dearlier names a folder that holds each module's earlier jar. -->
+    <profile>
+      <id>compat</id>
+      <activation>
+        <property>
+          <name>earlier</name>
+        </property>
+      </activation>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>com.github.siom79.japicmp</groupId>
+            <artifactId>japicmp-maven-plugin</artifactId>
+            <version>0.27.0</version>
+            <configuration>
+              <oldVersion>
+                <file>
+                  <path>${earlier}/${project.artifactId}.jar</path>
+                </file>
+              </oldVersion>
+              <parameter>
+                <includes>
+                  <include>org.itapi</include>
+                  <include>org.itapi.cm</include>
+                  <include>org.itapi.conformance</include>
+                  <include>org.itapi.conformance.report</include>
+                  <include>org.itapi.kit</include>
+                  <include>org.itapi.kit.datagram</include>
+                  <include>org.itapi.metrics</include>
+                  <include>org.itapi.spi</include>
+                  <include>org.itapi.util</include>
+                </includes>
+                <includeExclusively>true</includeExclusively>
+                <onlyModified>true</onlyModified>
+                <ignoreMissingClasses>true</ignoreMissingClasses>
+                <breakBuildOnBinaryIncompatibleModifications>true</breakBuildOnBinaryIncompatibleModifications>
+                <breakBuildOnSourceIncompatibleModifications>true</breakBuildOnSourceIncompatibleModifications>
+              </parameter>
+            </configuration>
+            <executions>
+              <execution>
+                <phase>package</phase>
+                <goals>
+                  <goal>cmp</goal>
                 </goals>
               </execution>
             </executions>

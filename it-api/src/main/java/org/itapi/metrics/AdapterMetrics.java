@@ -1,0 +1,114 @@
+package org.itapi.metrics;
+
+import io.micrometer.core.instrument.FunctionCounter;
+import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.MeterRegistry;
+import io.micrometer.core.instrument.Tags;
+import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.EnumSet;
+import java.util.HashSet;
+import java.util.Locale;
+import java.util.Set;
+import java.util.function.ToLongFunction;
+import org.itapi.Counter;
+import org.itapi.EndpointState;
+import org.itapi.InterfaceAdapter;
+import org.itapi.Operation;
+import org.itapi.Statistics;
+import org.itapi.Status;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Shows an adapter's {@link Statistics} as meters named {@code itapi.*}, tagged with the adapter's name. They are read
+ * from plain counters when the registry asks, at no cost to the data path.
+ */
+@SuppressWarnings("exports") // Micrometer is optional, so the module cannot require it transitively.
+public final class AdapterMetrics implements MeterBinder {
+    private static final long FRESH_NS = 100_000_000;
+
+    private final InterfaceAdapter adapter;
+    private final Tags tags;
+    private final Set<Object> readers = new HashSet<>();
+    private @Nullable Statistics snapshot;
+    private long takenNs;
+
+    private AdapterMetrics(InterfaceAdapter adapter, Tags tags) {
+        this.adapter = adapter;
+        this.tags = tags;
+    }
+
+    /** Makes a binder. Give more tags, as keys and values, to tell apart two adapters of one name. */
+    public static AdapterMetrics of(InterfaceAdapter adapter, String... tags) {
+        return new AdapterMetrics(adapter, Tags.of("adapter", adapter.name()).and(tags));
+    }
+
+    @Override
+    public void bindTo(MeterRegistry registry) {
+        for (Operation operation : Operation.values()) {
+            Tags kind = tag("operation", operation);
+            counter(registry, "operations", "Operations that succeeded", kind, all -> all.operations(operation));
+            counter(registry, "moved.bytes", "Bytes that they moved", kind, all -> all.bytes(operation));
+        }
+        for (Status status : EnumSet.complementOf(EnumSet.of(Status.SUCCESS))) {
+            Tags cause = tag("cause", status);
+            counter(registry, "operation.errors", "Operations that failed", cause, all -> all.failedOperations(status));
+            counter(
+                    registry,
+                    "connection.errors",
+                    "Connections and attempts that failed",
+                    cause,
+                    all -> all.failedConnections(status));
+        }
+        for (Counter counter : Counter.values()) {
+            counter(
+                    registry,
+                    lower(counter).replace('_', '.'),
+                    "See Counter." + counter,
+                    tags,
+                    all -> all.count(counter));
+        }
+        for (EndpointState state : EndpointState.values()) {
+            gauge(registry, "endpoints", "Open endpoints", tag("state", state), all -> all.endpoints(state));
+        }
+        String depth = "Unfinished operations, and events that wait in dispatchers";
+        gauge(registry, "queue.depth", depth, tags.and("queue", "send"), Statistics::outstandingSends);
+        gauge(registry, "queue.depth", depth, tags.and("queue", "receive"), Statistics::outstandingReceives);
+        gauge(registry, "queue.depth", depth, tags.and("queue", "event"), Statistics::pendingEvents);
+        gauge(registry, "registered.bytes", "Memory in open regions", tags, Statistics::registeredBytes);
+    }
+
+    // A meter holds its object weakly and its function strongly, so the functions capture this binder.
+    private void counter(
+            MeterRegistry registry, String name, String help, Tags all, ToLongFunction<Statistics> figure) {
+        FunctionCounter.builder("itapi." + name, this, _ -> read(figure))
+                .description(help)
+                .tags(all)
+                .register(registry);
+    }
+
+    private void gauge(MeterRegistry registry, String name, String help, Tags all, ToLongFunction<Statistics> figure) {
+        Gauge.builder("itapi." + name, this, _ -> read(figure))
+                .description(help)
+                .tags(all)
+                .register(registry);
+    }
+
+    /** One snapshot serves a whole scrape: a meter that is read again shows that the next has begun. */
+    private synchronized double read(ToLongFunction<Statistics> figure) {
+        if (snapshot == null || readers.contains(figure) || System.nanoTime() - takenNs > FRESH_NS) {
+            snapshot = adapter.statistics();
+            takenNs = System.nanoTime();
+            readers.clear();
+        }
+        readers.add(figure);
+        return (double) figure.applyAsLong(snapshot);
+    }
+
+    private Tags tag(String key, Enum<?> value) {
+        return tags.and(key, lower(value));
+    }
+
+    private static String lower(Enum<?> value) {
+        return value.name().toLowerCase(Locale.ROOT);
+    }
+}
