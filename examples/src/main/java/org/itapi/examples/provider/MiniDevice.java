@@ -18,6 +18,7 @@ import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftZone;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
+import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.Zone;
@@ -31,8 +32,8 @@ final class MiniDevice extends SoftDevice {
     /** The wires that still have threads. One outlives its queue pair, to say goodbye. */
     final Set<Wire> wires = ConcurrentHashMap.newKeySet();
 
-    MiniDevice(AdapterOptions options) {
-        super(MiniProvider.NAME, options, new Sleeper(), POLLED_PAIRS, KeyMirror.NONE);
+    MiniDevice(AdapterOptions options, DeviceOwner owner) {
+        super(MiniProvider.NAME, options, owner, new Sleeper(), POLLED_PAIRS, KeyMirror.NONE);
     }
 
     @Override

@@ -49,6 +49,6 @@ public final class MiniProvider implements Provider {
             throw new ItException(
                     Status.ADAPTER_UNAVAILABLE, "There is no adapter '%s'. Use '%s'.".formatted(adapter, NAME));
         }
-        return new MiniDevice(options);
+        return new MiniDevice(options, owner);
     }
 }
