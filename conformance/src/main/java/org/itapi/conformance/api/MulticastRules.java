@@ -4,6 +4,7 @@ import static org.itapi.LocalBuffer.EMPTY;
 import static org.itapi.Operation.RECEIVE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.net.Inet6Address;
 import java.net.InetAddress;
@@ -106,8 +107,10 @@ final class MulticastRules extends UdRules {
 
     /** Draws a group of local scope, so that cases and runs that overlap do not hear each other. */
     private InetSocketAddress group() {
+        boolean v6 = target().address() instanceof Inet6Address;
+        assumeFalse(v6 && target().address().isLoopbackAddress(), "Linux routes no IPv6 multicast on loopback.");
         var random = ThreadLocalRandom.current();
-        String form = target().address() instanceof Inet6Address ? "ff15::%x:%x" : "239.255.%d.%d";
+        String form = v6 ? "ff15::%x:%x" : "239.255.%d.%d";
         String address = String.format(Locale.ROOT, form, random.nextInt(1, 250), random.nextInt(1, 250));
         return new InetSocketAddress(InetAddress.ofLiteral(address), random.nextInt(20_000, 30_000));
     }
