@@ -378,9 +378,9 @@ final class DatagramRules extends UdRules {
 
     @Test
     @Rule(
-            id = "UD-18",
+            id = "PROTECT-19",
             source = PROTECTION,
-            text = "A receive whose region has closed fails alone.",
+            text = "A datagram receive whose region has closed fails alone.",
             needs = {Capability.DATAGRAMS, Capability.DETECTS_CLOSED_MEMORY})
     void closedRegion() {
         openDatagrams();
@@ -396,7 +396,7 @@ final class DatagramRules extends UdRules {
 
     @Test
     @Rule(
-            id = "UD-19",
+            id = "CAP-6",
             source = CAPABILITIES,
             text = "An adapter without datagrams refuses each of their calls, and has no multicast.")
     void absent() {
