@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
+import java.util.function.LongUnaryOperator;
 import org.itapi.Access;
 import org.itapi.Operation;
 import org.itapi.spi.QueuePairOwner;
@@ -98,21 +99,36 @@ public final class Responder {
 
     /** Carries out a fetch-and-add, and returns the old value. */
     public long fetchAdd(int key, long address, long addend) {
-        return update(Operation.FETCH_ADD, key, address, old -> old + addend);
+        return update(Operation.FETCH_ADD, key, address, addend, 0, (old, add, _) -> old + add);
     }
 
     /** Carries out a compare-and-swap, and returns the old value. */
     public long compareSwap(int key, long address, long expected, long desired) {
-        return update(Operation.COMPARE_SWAP, key, address, old -> old == expected ? desired : old);
+        return update(
+                Operation.COMPARE_SWAP,
+                key,
+                address,
+                desired,
+                expected,
+                (old, swap, compare) -> old == compare ? swap : old);
     }
 
     /** Carries out an atomic write. */
     public void atomicWrite(int key, long address, long value) {
-        update(Operation.ATOMIC_WRITE, key, address, _ -> value);
+        update(Operation.ATOMIC_WRITE, key, address, value, 0, (_, stored, _) -> stored);
     }
 
     /** Replaces 8 aligned bytes atomically by a function of them, for masked atomics, and returns the old value. */
-    public long update(Operation operation, int key, long address, java.util.function.LongUnaryOperator change) {
+    public long update(Operation operation, int key, long address, LongUnaryOperator change) {
+        return update(operation, key, address, 0, 0, (old, _, _) -> change.applyAsLong(old));
+    }
+
+    /** Takes its operands as arguments, because a lambda that captured them would be allocated on each call. */
+    private interface Change {
+        long apply(long old, long first, long second);
+    }
+
+    private long update(Operation operation, int key, long address, long first, long second, Change change) {
         Access right = operation == Operation.ATOMIC_WRITE ? Access.REMOTE_ATOMIC_WRITE : Access.REMOTE_ATOMIC;
         Grant grant = check(operation, right, key, address, Long.BYTES);
         long offset = grant.offsetOf(address);
@@ -126,7 +142,7 @@ public final class Responder {
             long old;
             do {
                 old = (long) LONG.getVolatile(grant.memory, offset);
-            } while (!LONG.compareAndSet(grant.memory, offset, old, change.applyAsLong(old)));
+            } while (!LONG.compareAndSet(grant.memory, offset, old, change.apply(old, first, second)));
             return old;
         } catch (IllegalStateException | InternalError e) {
             throw Fault.memoryGone(e);
