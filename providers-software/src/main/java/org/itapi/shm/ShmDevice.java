@@ -41,7 +41,7 @@ final class ShmDevice extends SoftDevice {
     /** For the progress thread alone. */
     final UnixSocket.Envelope envelope = new UnixSocket.Envelope(Arena.ofAuto());
     /** Connections that have ended and still hold their mappings. */
-    final Set<ShmPair> lingering = ConcurrentHashMap.newKeySet();
+    final Set<ShmConnection> lingering = ConcurrentHashMap.newKeySet();
 
     private final AtomicLong ids = new AtomicLong();
 
@@ -149,7 +149,7 @@ final class ShmDevice extends SoftDevice {
     public void close() {
         datagrams.close();
         super.close();
-        lingering.forEach(ShmPair::unmap);
+        lingering.forEach(ShmConnection::unmap);
         exports.close();
     }
 }

@@ -1,0 +1,381 @@
+package org.itapi.shm;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.OptionalInt;
+import java.util.concurrent.TimeUnit;
+import org.itapi.Access;
+import org.itapi.Failure;
+import org.itapi.Operation;
+import org.itapi.PeerAttributes;
+import org.itapi.Status;
+import org.itapi.kit.Fault;
+import org.itapi.kit.Slices;
+import org.itapi.kit.SoftQueuePair;
+import org.itapi.shm.SharedFile.Mapping;
+import org.itapi.spi.QueuePairOwner;
+import org.itapi.spi.WorkRequest;
+import org.jspecify.annotations.Nullable;
+
+/** One {@code shm} connection once it has its memory: its steps, the messages on its socket, and its end. */
+abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
+    static final Duration RETRY = Duration.ofMillis(2);
+
+    enum Phase {
+        DIALLING,
+        AWAITING_ACCEPT,
+        CONFIRMING,
+        AWAITING_CONFIRM,
+        OPEN,
+        ENDED
+    }
+
+    /** What exists once the shared memory is mapped. */
+    record Link(UnixSocket socket, Mapping mapping, Channel channel, Traffic traffic) {}
+
+    final long id;
+    final ShmDevice device;
+    private final ShmZone zone;
+    Phase phase = Phase.DIALLING;
+
+    @Nullable
+    Link link;
+    /** Set while the connection is open; pollers read it without the lock. */
+    private @Nullable Traffic traffic;
+
+    @Nullable
+    ShmInfo info;
+
+    private boolean leaving;
+    private boolean left;
+    /** The peer's state as last seen. Its cells are all published before it changes. */
+    private int peerState = Channel.OPEN;
+
+    private boolean hungUp;
+    private boolean unmapQueued;
+
+    ShmConnection(ShmDevice device, ShmZone zone, QueuePairOwner owner) {
+        super(zone, owner);
+        this.device = device;
+        this.zone = zone;
+        id = device.newId();
+    }
+
+    /** Takes a message that comes before the connection is open. */
+    abstract void setUp(Notes.Note note);
+
+    /** Says why the peer hung up before the connection was open. */
+    abstract Failure gaveUp();
+
+    final void attach(UnixSocket socket, int file, boolean connector) {
+        Mapping mapping = Mapping.of(file, Channel.SIZE, SharedFile.Mode.WRITABLE);
+        var channel = new Channel(mapping.memory(), connector);
+        Exports.Audience audience = device.exports.new Audience(this, channel, socket, isTrusted() ? terms() : null);
+        link = new Link(
+                socket,
+                mapping,
+                channel,
+                new Traffic(channel, socket, audience, new Traffic.Queues(sends, receives, responder, owner)));
+        socket.watch(this::readSocket);
+    }
+
+    private boolean isTrusted() {
+        return owner.peer().admission() == PeerAttributes.Admission.TRUST;
+    }
+
+    /** Returns what the peer may do directly: no more than this side would let through the ring. */
+    private Notes.Keys terms() {
+        int operations = 0;
+        for (Operation operation : owner.peer().operations()) {
+            Access right = operation == Operation.WRITE
+                    ? Access.REMOTE_WRITE
+                    : operation == Operation.READ ? Access.REMOTE_READ : Access.REMOTE_ATOMIC;
+            operations |= owner.options().remoteAccess().contains(right) ? DirectAccess.bit(operation) : 0;
+        }
+        return new Notes.Keys(zone.id, id, operations);
+    }
+
+    final void open(byte[] acceptData) {
+        ShmInfo settled = Objects.requireNonNull(info);
+        phase = Phase.OPEN;
+        traffic = link().traffic;
+        sends.setReadDepth(settled.outboundReadDepth());
+        owner.established(settled, acceptData);
+        step(true);
+    }
+
+    /** Runs on the progress thread when the socket has something. */
+    private void readSocket() {
+        lock.lock();
+        try {
+            for (int i = 0; i < 16 && phase != Phase.ENDED && !hungUp && readNote(link()); i++) {}
+            if (phase == Phase.OPEN) {
+                peerState = link().channel.peerState();
+                step(true);
+            } else if (hungUp && phase != Phase.ENDED) {
+                fail(new Fault(gaveUp()));
+            }
+        } catch (Fault fault) {
+            fail(fault);
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    private boolean readNote(Link live) {
+        UnixSocket.Envelope envelope = device.envelope;
+        UnixSocket.Arrival arrival = live.socket.receive(envelope);
+        if (arrival == UnixSocket.Arrival.END) {
+            hungUp = true;
+            live.socket.unwatch();
+        } else if (arrival == UnixSocket.Arrival.MESSAGE) {
+            try {
+                if (!envelope.isBell()) {
+                    handle(live, Notes.decode(envelope.bytes()), envelope.descriptor());
+                }
+            } finally {
+                Libc.close(envelope.descriptor());
+            }
+        }
+        return arrival == UnixSocket.Arrival.MESSAGE;
+    }
+
+    private void handle(Link live, Notes.Note note, int file) {
+        if (phase != Phase.OPEN) {
+            setUp(note);
+            return;
+        }
+        switch (note) {
+            case Notes.Keys keys -> {
+                // Mapping costs this process address space, which a stranger must not be able to use up.
+                if (isTrusted() || Objects.requireNonNull(info).peerUser().equals(OptionalInt.of(device.user))) {
+                    live.traffic.direct.adopt(keys, file);
+                }
+            }
+            case Notes.Offer offer -> {
+                if (live.traffic.direct.adopt(offer.allocation(), file)) {
+                    live.socket.send(Notes.encode(new Notes.Mapped(offer.allocation())), -1);
+                }
+            }
+            case Notes.Mapped mapped -> live.traffic.audience.mapped(mapped.allocation());
+            case Notes.Drop drop -> live.traffic.direct.drop(drop.allocation());
+            default -> throw unexpected(note);
+        }
+    }
+
+    final Fault unexpected(Notes.Note note) {
+        return Notes.violation("a " + note.getClass().getSimpleName() + " message while this side was " + phase);
+    }
+
+    @Override
+    public boolean executeNow(WorkRequest request) {
+        Traffic open = traffic;
+        if (open == null || hungUp || peerState != Channel.OPEN || !open.transmitter.executeNow(request)) {
+            return false;
+        }
+        noteTraffic();
+        if (request.operation() == Operation.SEND) {
+            open.tellPeer();
+        }
+        return true;
+    }
+
+    @Override
+    protected boolean mayHaveWork() {
+        Traffic open = traffic;
+        try {
+            return open != null && open.mayHaveWork();
+        } catch (IllegalStateException unmapped) {
+            return false;
+        }
+    }
+
+    @Override
+    protected void receive() {
+        if (traffic != null) {
+            traffic.receiver.run();
+        }
+    }
+
+    @Override
+    protected void transmit() {
+        Traffic open = traffic;
+        if (open == null) {
+            return;
+        }
+        boolean peerEnded = hungUp || peerState != Channel.OPEN;
+        if (open.transmit(!peerEnded)) {
+            noteTraffic();
+        }
+        sends.report();
+        if ((peerEnded || leaving) && traffic != null) {
+            windDown(open, peerEnded);
+        }
+    }
+
+    /** Ends once what the peer left behind has been executed; or tells it that this side has sent its last. */
+    private void windDown(Traffic open, boolean peerEnded) {
+        Channel channel = link().channel;
+        if (!peerEnded) {
+            if (!left && !open.owesAnswers()) {
+                left = true;
+                channel.leave();
+                link().socket.ring();
+            }
+        } else if (open.receiver.hasInput() && !open.receiver.isHeld()) {
+            step(true);
+        } else if (peerState == Channel.LEFT) {
+            if (!open.receiver.hasInput()) {
+                channel.leave();
+                shutDown();
+                end(null);
+            }
+        } else {
+            shutDown();
+            end(
+                    peerState == Channel.OPEN
+                            ? new Fault(Status.PEER_LOST, "The peer's process died. Restart it, and connect again.")
+                            : peerFault(channel));
+        }
+    }
+
+    private Fault peerFault(Channel channel) {
+        WorkRequest request = blamed(channel.blamedByPeer());
+        try {
+            if (request != null && request.sliceCount() > 0) {
+                Slices.grant(request, 0);
+            }
+        } catch (Fault own) {
+            // The peer could not pull a Send because its region was closed here.
+            return own;
+        }
+        return new Fault(channel.peerFailure()).blame(request);
+    }
+
+    private @Nullable WorkRequest blamed(OptionalInt low) {
+        WorkRequest oldest = sends.awaited() != null ? sends.awaited() : sends.unsent();
+        return low.isEmpty() || oldest == null
+                ? null
+                : sends.unfinished(oldest.id() + (low.getAsInt() - (int) oldest.id()));
+    }
+
+    @Override
+    protected boolean watch() {
+        return traffic != null && traffic.watch();
+    }
+
+    @Override
+    protected void unwatch() {
+        if (traffic != null) {
+            link().channel.want(0);
+        }
+    }
+
+    @Override
+    protected void idled() {
+        if (traffic != null) {
+            traffic.trim();
+        }
+    }
+
+    @Override
+    public void disconnect() {
+        leaving = true;
+        step(false);
+    }
+
+    @Override
+    public void abort(Failure cause) {
+        fail(new Fault(cause));
+    }
+
+    @Override
+    protected void fail(Fault fault) {
+        if (phase == Phase.ENDED) {
+            return;
+        }
+        Fault first = fault;
+        if (link != null) {
+            // A pull fails when its sender has ended, and the sender's cause came first.
+            if (phase == Phase.OPEN && link.channel.peerState() == Channel.FAILED) {
+                first = new Fault(link.channel.peerFailure());
+            }
+            link.channel.fail(fault.failure(), link.traffic.failedId());
+        }
+        shutDown();
+        end(first);
+    }
+
+    @Override
+    protected void closeTransport() {
+        if (phase != Phase.ENDED && link != null) {
+            link.channel.leave();
+        }
+        shutDown();
+    }
+
+    @Override
+    public void evict() {
+        Failure cause = Failure.of(
+                Status.PEER_STALLED,
+                "The peer stopped for over %d ms while using a key that was being revoked. Resume it and connect again, or raise the stall timeout."
+                        .formatted(device.stallTimeout.toMillis()));
+        try {
+            // Before the memory goes, so that a peer that resumes does not take its access for a success.
+            link().channel.fail(cause, OptionalInt.empty());
+        } catch (IllegalStateException unmapped) {
+            return;
+        }
+        progress.execute(() -> locked(() -> abort(cause)));
+    }
+
+    @Override
+    public void locked(Runnable task) {
+        lock.lock();
+        try {
+            task.run();
+        } finally {
+            lock.unlock();
+        }
+    }
+
+    /** Closes the socket now, and the mappings once the step that may have called this is over. */
+    final void shutDown() {
+        phase = Phase.ENDED;
+        traffic = null;
+        if (link != null && !unmapQueued) {
+            link.traffic.receiver.stop();
+            link.socket.close();
+            device.lingering.add(this);
+            long since = System.nanoTime();
+            progress.execute(() -> unmapWhenUnused(since));
+            unmapQueued = true;
+        }
+        retire();
+    }
+
+    /** An unlink must still see a peer that is in the middle of an access, until that has taken too long. */
+    private void unmapWhenUnused(long sinceNs) {
+        if (!hungUp
+                && link().traffic.audience.keyInUse() != 0
+                && System.nanoTime() - sinceNs < 2 * TimeUnit.MILLISECONDS.toNanos(device.stallTimeout.toMillis())) {
+            progress.schedule(RETRY, () -> unmapWhenUnused(sinceNs));
+        } else {
+            unmap();
+        }
+    }
+
+    void unmap() {
+        locked(() -> {
+            if (device.lingering.remove(this)) {
+                link().traffic.audience.leave();
+                link().traffic.direct.close();
+                link().mapping.close();
+            }
+        });
+    }
+
+    final Link link() {
+        return Objects.requireNonNull(link);
+    }
+}
