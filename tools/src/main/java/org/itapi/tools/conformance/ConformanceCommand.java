@@ -221,6 +221,11 @@ public final class ConformanceCommand implements Callable<Integer> {
             return InterfaceAdapter.open(target.adapter(), target.options());
         } catch (ItException e) {
             throw e.status() == Status.INVALID_ARGUMENT ? wrongUsage(e) : e;
+        } catch (LinkageError e) {
+            throw new CommandFailure(
+                    "Cannot open %s: %s. Build its provider against this release, and give its libraries with --jar."
+                            .formatted(target.adapter(), e),
+                    e);
         }
     }
 
