@@ -1,0 +1,135 @@
+package org.itapi.it.chaos;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.io.BufferedReader;
+import java.io.IOException;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.invoke.MethodHandle;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.stream.Stream;
+
+/** A JVM that a test started, on the test's class path and with its chaos.* properties. Closing it kills it. */
+public final class Child implements AutoCloseable {
+    static final int SIGCONT = 18;
+    static final int SIGSTOP = 19;
+
+    /** Starts a line that a child writes for its parent. Its other lines are its log. */
+    static final String REPLY = "> ";
+
+    private final Process process;
+    private final BlockingQueue<String> replies = new LinkedBlockingQueue<>();
+    private final Queue<String> log = new ConcurrentLinkedQueue<>();
+    private final Thread reader;
+
+    /** Starts a main class under a command such as prlimit, if one is given. */
+    Child(List<String> wrapper, List<String> flags, Class<?> main, Object... arguments) throws IOException {
+        var command = new ArrayList<>(wrapper);
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.addAll(
+                List.of("-Xmx32m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"));
+        command.addAll(flags);
+        System.getProperties().stringPropertyNames().stream()
+                .filter(name -> name.startsWith("chaos."))
+                .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
+        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        Stream.of(arguments).map(String::valueOf).forEach(command::add);
+        process = new ProcessBuilder(command).redirectErrorStream(true).start();
+        reader = Thread.ofPlatform().daemon().start(this::read);
+    }
+
+    /** Runs a main class to its end, prints its replies, and returns its log. A crash or a failed check fails the test. */
+    public static String run(List<String> wrapper, List<String> flags, Class<?> main, Object... arguments)
+            throws IOException, InterruptedException {
+        try (var child = new Child(wrapper, flags, main, arguments)) {
+            int status = child.process.waitFor();
+            child.reader.join(Node.WAIT);
+            child.replies.forEach(System.out::println);
+            assertEquals(0, status, child::log);
+            return child.log();
+        }
+    }
+
+    /** Tells whether a command exists and may be used here. */
+    static boolean works(List<String> wrapper) throws InterruptedException {
+        try {
+            var command = Stream.concat(wrapper.stream(), Stream.of("true")).toList();
+            return new ProcessBuilder(command).inheritIO().start().waitFor() == 0;
+        } catch (IOException missing) {
+            return false;
+        }
+    }
+
+    /** Writes a line for the parent. */
+    static void reply(Object line) {
+        System.out.println(REPLY + line);
+    }
+
+    void tell(String line) throws IOException {
+        process.outputWriter(StandardCharsets.UTF_8).append(line).append('\n').flush();
+    }
+
+    boolean hasReplied() {
+        assertTrue(!replies.isEmpty() || reader.isAlive(), () -> "The child died:\n" + log());
+        return !replies.isEmpty();
+    }
+
+    String awaitReply() {
+        Deadline.await("the child's reply", this::hasReplied);
+        return replies.remove();
+    }
+
+    long pid() {
+        return process.pid();
+    }
+
+    @SuppressWarnings("restricted")
+    void signal(int signal) {
+        assertTrue(process.isAlive(), this::log);
+        Linker linker = Linker.nativeLinker();
+        MethodHandle kill = linker.downcallHandle(
+                linker.defaultLookup().findOrThrow("kill"), FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT));
+        try {
+            assertEquals(0, (int) kill.invokeExact((int) process.pid(), signal));
+        } catch (Throwable e) {
+            throw new LinkageError("Cannot send signal " + signal, e);
+        }
+    }
+
+    String log() {
+        return String.join("\n", log);
+    }
+
+    /** Sends SIGKILL, to the child's own children too, and waits until it is dead. */
+    @Override
+    public void close() {
+        List<ProcessHandle> descendants =
+                process.isAlive() ? process.descendants().toList() : List.of();
+        process.destroyForcibly().onExit().join();
+        descendants.forEach(ProcessHandle::destroyForcibly);
+    }
+
+    private void read() {
+        try (BufferedReader lines = process.inputReader(StandardCharsets.UTF_8)) {
+            for (String line = lines.readLine(); line != null; line = lines.readLine()) {
+                if (line.startsWith(REPLY)) {
+                    replies.add(line.substring(REPLY.length()));
+                } else {
+                    log.add(line);
+                }
+            }
+        } catch (IOException e) {
+            log.add(e.toString());
+        }
+    }
+}

@@ -1,0 +1,72 @@
+package org.itapi.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.reflect.Proxy;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.itapi.Access;
+import org.itapi.AdapterOptions;
+import org.itapi.MemoryOptions;
+import org.itapi.Operation;
+import org.itapi.it.chaos.Node;
+import org.itapi.spi.Region;
+import org.itapi.spi.WorkRequest;
+
+/** A target's key table and allocation, and a trusted peer's {@link DirectAccess} to them, with no connection around them. */
+final class DirectPeer {
+    private static final int WORDS = 1 << 14;
+
+    final DirectAccess direct;
+    private final ShmZone zone;
+    private final MemorySegment memory;
+    private final Region one;
+    private final AtomicInteger words = new AtomicInteger();
+
+    DirectPeer() {
+        ShmDevice device = ShmDevice.open(AdapterOptions.defaults().withStallTimeout(Node.WAIT), null);
+        zone = new ShmZone(device);
+        memory = zone.allocate((long) WORDS * Cell.SIZE, Arena.global());
+        one = zone.register(Arena.global().allocateFrom(JAVA_LONG, 1), MemoryOptions.of());
+        MemorySegment channel = Arena.global().allocate(Channel.SIZE, SharedFile.PAGE);
+        direct = new DirectAccess(new Channel(channel, true));
+
+        var peer = new BarePeer();
+        UnixSocket socket = UnixSocket.open(device.epoll);
+        peer.answer(address -> socket.connect(address.getPort()));
+        var terms = new Notes.Keys(zone.id, 1, DirectAccess.WRITE);
+        device.exports.new Audience(null, new Channel(channel, false), socket, terms)
+                .offer(grant(memory).key());
+        direct.adopt(terms, peer.await(Notes.Keys.class));
+        direct.adopt(
+                Objects.requireNonNull(device.exports.allocations.holding(memory)).id, peer.await(Notes.Offer.class));
+    }
+
+    /** Returns 8 zero bytes that no trial under way has. */
+    MemorySegment nextWord() {
+        return memory.asSlice((long) (words.getAndIncrement() & (WORDS - 1)) * Cell.SIZE, 8)
+                .fill((byte) 0);
+    }
+
+    Region grant(MemorySegment range) {
+        return zone.register(range, MemoryOptions.of(Access.REMOTE_WRITE));
+    }
+
+    WorkRequest writeOfOne(int key, long address) {
+        return (WorkRequest) Proxy.newProxyInstance(
+                getClass().getClassLoader(),
+                new Class<?>[] {WorkRequest.class},
+                (_, method, _) -> switch (method.getName()) {
+                    case "operation" -> Operation.WRITE;
+                    case "key" -> key;
+                    case "remoteAddress" -> address;
+                    case "length", "sliceLength" -> 8L;
+                    case "sliceCount" -> 1;
+                    case "region" -> one;
+                    case "offset" -> 0L;
+                    default -> throw new UnsupportedOperationException(method.getName());
+                });
+    }
+}

@@ -1,0 +1,83 @@
+package org.itapi.shm;
+
+import com.code_intelligence.jazzer.junit.FuzzTest;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import org.itapi.ConnectOptions;
+import org.itapi.Endpoint;
+import org.itapi.it.chaos.Choices;
+import org.itapi.it.chaos.Deadline;
+import org.itapi.it.chaos.Fuzzer;
+import org.itapi.it.chaos.Node;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** The messages on the shm socket, damaged, out of turn and with wrong descriptors, with the victim in either role. */
+public class ShmHandshakeFuzz extends Fuzzer {
+    public ShmHandshakeFuzz() {
+        super("shm");
+    }
+
+    @MethodSource("seeds")
+    @FuzzTest
+    void handshake(byte[] input) throws IOException {
+        fuzz(input);
+    }
+
+    @Override
+    protected void play(Choices choices) {
+        Endpoint endpoint = victim.begin(Node.patient());
+        boolean listens = choices.oneIn(2);
+        try (BarePeer peer = listens ? new BarePeer() : BarePeer.dial(victim.address)) {
+            int channel;
+            if (listens) {
+                var options =
+                        ConnectOptions.defaults().withThreeWay(choices.oneIn(4)).withTimeout(Node.WAIT);
+                peer.answer(address -> endpoint.connect(address, options));
+                channel = peer.await(Notes.Hello.class);
+                say(peer, choices, choices.oneIn(3) ? choices.below(10) : 1);
+            } else {
+                channel = say(peer, choices, choices.oneIn(8) ? choices.below(10) : 0);
+                Deadline.await("a request or a refusal", () -> victim.requests.pending() > 0 || peer.isDropped());
+                victim.requests.drain(request -> request.accept(endpoint), 1);
+            }
+            for (int notes = choices.below(8); notes > 0; notes--) {
+                say(peer, choices, choices.oneIn(6) ? choices.below(10) : 5 + choices.below(4));
+            }
+            if (SharedFile.sealedSize(channel) == Channel.SIZE) {
+                var out = new Outbox(new Channel(peer.map(channel), !listens));
+                out.publish(Cell.SHORT_SEND, 0, 0);
+            }
+        }
+        victim.finish();
+    }
+
+    /** Sends one message, and returns the descriptor that went with it. */
+    private static int say(BarePeer peer, Choices choices, int kind) {
+        int data = choices.oneIn(8) ? choices.below(300) : 0;
+        int inbound = (int) choices.mostly(16);
+        int outbound = (int) choices.mostly(16);
+        long id = choices.mostly(choices.below(3));
+        Notes.Note note = switch (kind) {
+            case 0 -> BarePeer.hello(choices.oneIn(4), inbound, outbound, data);
+            case 1 -> new Notes.Accept(inbound, outbound, ByteBuffer.allocate(data));
+            case 2 -> new Notes.Reject(ByteBuffer.wrap(choices.bytes(data)));
+            case 3 -> new Notes.Refuse((int) choices.mostly(Notes.VERSION));
+            case 4 -> new Notes.Confirm();
+            case 5 -> new Notes.Keys(id, id, choices.next());
+            case 6 -> new Notes.Offer(id);
+            case 7 -> new Notes.Mapped(id);
+            case 8 -> new Notes.Drop(id);
+            default -> new Notes.Foreign((int) choices.number());
+        };
+        long size = kind == 0 ? Channel.SIZE : kind == 5 ? KeyPage.SIZE : SharedFile.PAGE;
+        int file = switch (choices.below(16)) {
+            case 13 -> -1;
+            case 14 -> peer.unsealedFile(size);
+            case 15 -> peer.file(Math.max(0, size + (byte) choices.next() * 64L));
+            default -> peer.file(size);
+        };
+        byte[] message = Notes.encode(note);
+        peer.send(choices.oneIn(5) ? choices.damage(message) : message, file);
+        return file;
+    }
+}
