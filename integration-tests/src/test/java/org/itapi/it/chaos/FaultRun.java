@@ -188,9 +188,11 @@ final class FaultRun implements AutoCloseable {
         List<Line> lines = new ArrayList<>(busyLines(Node.patient()));
         lines.addAll(neighbour);
         peer.tell("fill the heap");
-        do {
+        // Fewer than its request dispatcher holds, since the peer answers none until it has its heap back.
+        for (int attempts = 0; attempts < 48 && !peer.hasReplied(); attempts++) {
             attempt();
-        } while (!peer.hasReplied());
+        }
+        board.until("the peer to free its heap", peer::hasReplied);
         peer.awaitReply();
         lines.forEach(line -> line.work(1));
         board.until("work to finish or fail", lines, line -> line.isIdle() || line.tally.isEnded());
