@@ -145,7 +145,9 @@ final class FpduScript {
     }
 
     private void add(ByteBuffer ulpdu) {
-        frame(choices.oneIn(16) ? choices.damage(ulpdu.array()) : ulpdu.array());
+        byte[] bytes = new byte[ulpdu.capacity()];
+        ulpdu.get(0, bytes);
+        frame(choices.oneIn(16) ? choices.damage(bytes) : bytes);
     }
 
     /** Frames a ULPDU as RFC 5044 says, without the provider's own writer. */

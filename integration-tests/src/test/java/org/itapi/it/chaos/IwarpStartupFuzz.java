@@ -32,7 +32,7 @@ class IwarpStartupFuzz extends Fuzzer {
     protected void play(Choices choices) throws IOException {
         IwarpOptions options = IwarpOptions.defaults().withPermissive(!choices.oneIn(4));
         if (choices.oneIn(4)) {
-            options = options.withRevision(IwarpOptions.Revision.values()[choices.below(2)]);
+            options = options.withRevision(choices.oneIn(2) ? IwarpOptions.Revision.IETF : IwarpOptions.Revision.RDMAC);
         }
         Endpoint endpoint = victim.begin(Node.patient().withIwarp(options));
         if (choices.oneIn(2)) {

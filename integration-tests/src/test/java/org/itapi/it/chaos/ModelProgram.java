@@ -23,7 +23,7 @@ import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.RemoteMemoryRegion;
 import org.itapi.Status;
-import org.itapi.it.chaos.ModelSide.Key;
+import org.itapi.it.chaos.ModelSide.HeldKey;
 import org.itapi.it.chaos.ModelSide.Outcome;
 
 /**
@@ -89,9 +89,9 @@ final class ModelProgram {
         private final ModelSide peer;
         private final Endpoint endpoint;
         /** Keys that the peer may use from the next round, and keys that it no longer uses. */
-        private final List<Key> fresh = new ArrayList<>();
+        private final List<HeldKey> fresh = new ArrayList<>();
 
-        private final List<Key> retired = new ArrayList<>();
+        private final List<HeldKey> retired = new ArrayList<>();
         /** The peer's ranges that Reads and atomics since the last fence may not have reached yet. */
         private final List<Range> reading = new ArrayList<>();
 
@@ -161,14 +161,14 @@ final class ModelProgram {
                 remote = region.remoteBuffer();
                 handle = region;
             }
-            fresh.add(new Key(handle, remote, offset, options.access()));
+            fresh.add(new HeldKey(handle, remote, offset, options.access()));
         }
 
         private void revoke() {
             if (retired.isEmpty()) {
                 return;
             }
-            Key key = retired.removeLast();
+            HeldKey key = retired.removeLast();
             own.dead.add(key);
             if (random.nextInt(3) == 0) {
                 key.handle().close();
@@ -186,7 +186,7 @@ final class ModelProgram {
 
         private void send() {
             Range source = source(ModelSide.TARGET);
-            Key unlink = peer.live.stream()
+            HeldKey unlink = peer.live.stream()
                     .filter(key -> key.handle() instanceof RemoteMemoryRegion window
                             && window.scope() == RemoteMemoryRegion.Scope.NARROW
                             && random.nextInt(8) == 0)
@@ -213,7 +213,7 @@ final class ModelProgram {
             }
         }
 
-        private void write(Key key) {
+        private void write(HeldKey key) {
             Range source = source(key.length());
             int at = random.nextInt(key.length() - source.length + 1);
             System.arraycopy(own.model, source.offset, peer.model, key.offset() + at, source.length);
@@ -230,7 +230,7 @@ final class ModelProgram {
             }
         }
 
-        private void read(Key key) {
+        private void read(HeldKey key) {
             int length = size(key.length());
             int at = random.nextInt(key.length() - length + 1);
             lastSink = new Range(own.sink(length), length);
@@ -244,7 +244,7 @@ final class ModelProgram {
                     flags);
         }
 
-        private void atomic(Key key) {
+        private void atomic(HeldKey key) {
             int at = 8 * random.nextInt(Math.min(4, key.length() / 8));
             int sink = own.sink(8);
             ByteBuffer target = ByteBuffer.wrap(peer.model).order(ByteOrder.nativeOrder());
@@ -300,7 +300,7 @@ final class ModelProgram {
             if (!peer.dead.isEmpty() && random.nextBoolean()) {
                 target = any(peer.dead).remote().slice(0, 8);
             } else if (!peer.live.isEmpty()) {
-                Key key = any(peer.live);
+                HeldKey key = any(peer.live);
                 RemoteBuffer all = key.remote();
                 boolean granted = key.rights().contains(right);
                 cause = granted ? Status.BOUNDS_VIOLATION : Status.ACCESS_VIOLATION;
@@ -315,7 +315,7 @@ final class ModelProgram {
             }
             RemoteBuffer valid = keysWith(Access.REMOTE_WRITE).stream()
                     .findFirst()
-                    .map(Key::remote)
+                    .map(HeldKey::remote)
                     .orElse(target);
             endpoint.postWrite(local, valid, 1);
 
@@ -327,14 +327,14 @@ final class ModelProgram {
             assertEquals(1, own.completions.take(Duration.ZERO).cookie());
         }
 
-        private List<Key> keysWith(Access right) {
+        private List<HeldKey> keysWith(Access right) {
             return peer.live.stream()
                     .filter(key -> key.rights().contains(right))
                     .toList();
         }
 
-        private void withKey(Access right, Consumer<Key> operation) {
-            List<Key> keys = keysWith(right);
+        private void withKey(Access right, Consumer<HeldKey> operation) {
+            List<HeldKey> keys = keysWith(right);
             if (!keys.isEmpty()) {
                 operation.accept(any(keys));
             }

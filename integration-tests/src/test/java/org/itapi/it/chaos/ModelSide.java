@@ -42,7 +42,7 @@ final class ModelSide extends Node {
     }
 
     /** A key that the peer holds, on a part of the target. */
-    record Key(Handle handle, RemoteBuffer remote, int offset, Set<Access> rights) {
+    record HeldKey(Handle handle, RemoteBuffer remote, int offset, Set<Access> rights) {
         int length() {
             return (int) remote.length();
         }
@@ -51,8 +51,8 @@ final class ModelSide extends Node {
     final Endpoint endpoint = endpoint(patient().withOutboundReadDepth(3));
     final LocalMemoryRegion memory;
     final byte[] model = new byte[SIZE];
-    final List<Key> live = new ArrayList<>();
-    final List<Key> dead = new ArrayList<>();
+    final List<HeldKey> live = new ArrayList<>();
+    final List<HeldKey> dead = new ArrayList<>();
     final Queue<Outcome> sends = new ArrayDeque<>();
     final Queue<Outcome> receives = new ArrayDeque<>();
     final Set<LocalMemoryRegion> linkable = new HashSet<>();

@@ -4,15 +4,15 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.ThreadMXBean;
+import java.lang.foreign.ValueLayout;
 import java.lang.management.ManagementFactory;
+import java.net.InetSocketAddress;
 import java.util.ArrayList;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
-import org.itapi.Completion;
-import java.lang.foreign.ValueLayout;
-import java.net.InetSocketAddress;
 import org.itapi.Access;
+import org.itapi.Completion;
 import org.itapi.CompletionView;
 import org.itapi.ConnectionEvent.Kind;
 import org.itapi.Endpoint;
@@ -77,7 +77,8 @@ final class SoakRun {
                 Endpoint far = server.endpoint(Node.patient())) {
             client.connect(near, server, address, far);
             soak(count + " operations", rounds, round -> round(near, far, round));
-            Child.reply("%s: %d of %d rounds of posts and polls allocated".formatted(client.adapter.name(), allocating, rounds));
+            Child.reply("%s: %d of %d rounds of posts and polls allocated"
+                    .formatted(client.adapter.name(), allocating, rounds));
             // Not the steady state: the first rounds, and those that take over from the adapter's thread after a pause.
             assertTrue(allocating < rounds / 2, "posting and polling allocate in the steady state");
             keptCompletions(near, far, count / 10);
@@ -125,7 +126,8 @@ final class SoakRun {
             long base = first;
             checked = checked.thenRunAsync(
                     () -> IntStream.range(0, BATCH)
-                            .forEach(i -> assertEquals(base + i, kept.get(i).orThrow().cookie())),
+                            .forEach(i ->
+                                    assertEquals(base + i, kept.get(i).orThrow().cookie())),
                     Thread::startVirtualThread);
             if (first % (100 * BATCH) == 0) {
                 checked.join();
