@@ -242,8 +242,8 @@ final class ProtectionRules extends WireRules {
     }
 
     private static int[] stags(Bench bench, boolean free) {
-        ProtectionZone zone = bench.adapter().createProtectionZone();
-        MemorySegment memory = bench.fixture().segment(64);
+        ProtectionZone zone = bench.zone();
+MemorySegment memory = bench.fixture().segment(64);
         int[] stags = new int[128];
         for (int i = 0; i < stags.length; i++) {
             LocalMemoryRegion region = zone.register(memory, Access.REMOTE_WRITE);

@@ -1,11 +1,13 @@
 package org.itapi.conformance.wire;
 
+import org.itapi.conformance.wire.tester.AdapterPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.itapi.conformance.harness.RuleSet;
 import org.itapi.conformance.wire.codec.Kind;
 import org.itapi.conformance.wire.tester.Bench;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.DynamicNode;
 import org.junit.jupiter.api.TestFactory;
 
@@ -19,6 +21,9 @@ abstract class WireRules extends RuleSet {
     static final List<Kind> DATA = List.of(Kind.SEND, Kind.WRITE, Kind.READ_RESPONSE);
 
     private final List<Script> scripts = new ArrayList<>();
+
+    @AutoClose
+    private final AdapterPool adapters = new AdapterPool();
 
     /** Calls {@link #row} for each of the class's rules. */
     abstract void define();
@@ -41,7 +46,7 @@ abstract class WireRules extends RuleSet {
                 .map(script -> rule(
                         script.row().rule(),
                         script.steps().stream()
-                                .map(step -> test(step.name(), fixture -> Bench.run(fixture, step.role(), step.body())))
+                                .map(step -> test(step.name(), fixture -> Bench.run(fixture, adapters, step.role(), step.body())))
                                 .toList()));
     }
 }

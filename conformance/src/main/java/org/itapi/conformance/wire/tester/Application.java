@@ -43,9 +43,9 @@ public final class Application {
     Application(Bench bench, ProtectionZone zone, EndpointOptions options) {
         this.bench = bench;
         this.zone = zone;
-        requests = zone.adapter().createCompletionDispatcher(options.sendDepth());
-        receives = zone.adapter().createCompletionDispatcher(options.receiveDepth());
-        events = zone.adapter().createConnectionDispatcher(4);
+        requests = bench.fixture().own(zone.adapter().createCompletionDispatcher(options.sendDepth()));
+        receives = bench.fixture().own(zone.adapter().createCompletionDispatcher(options.receiveDepth()));
+        events = bench.fixture().own(zone.adapter().createConnectionDispatcher(4));
         endpoint = zone.createEndpoint(requests, events, options.withReceiveDispatcher(receives));
     }
 
@@ -87,7 +87,7 @@ public final class Application {
 
     /** Returns memory full of data, with every right, in a zone that the endpoint is not in. */
     public Memory foreign(int size) {
-        return new Memory(zone.adapter().createProtectionZone(), size, Access.REMOTE_WRITE, Access.REMOTE_READ)
+        return new Memory(bench.zone(), size, Access.REMOTE_WRITE, Access.REMOTE_READ)
                 .put(0, bench.data(size));
     }
 

@@ -6,7 +6,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.itapi.AdapterInfo;
-import org.itapi.AdapterOptions;
+import org.itapi.ProtectionZone;
 import org.itapi.Capability;
 import org.itapi.Event;
 import org.itapi.EventDispatcher;
@@ -37,22 +37,18 @@ public final class Bench {
     private final Role role;
     private int poolIndex;
 
-    private Bench(Fixture fixture, Role role) {
+    private Bench(Fixture fixture, AdapterPool adapters, Role role) {
         this.fixture = fixture;
         this.role = role;
         this.info = fixture.info();
         if (info.transport() != Transport.IWARP) {
             throw new TestAbortedException("The adapter's transport is %s, not iWARP.".formatted(info.transport()));
         }
-        AdapterOptions options = fixture.target().options();
-        this.adapter = fixture.own(InterfaceAdapter.open(
-                fixture.target().adapter(),
-                info.has(Capability.IWARP_OPTIONS) ? options.withIwarp(Setup.PLAIN) : options));
+        this.adapter = adapters.lend(fixture);
     }
 
     /** Runs a case, and adds the last octets on the wire to its failure. */
-    public static void run(Fixture fixture, Role role, Case body) throws Exception {
-        var bench = new Bench(fixture, role);
+    public static void run(Fixture fixture, AdapterPool adapters, Role role, Case body) throws Exception { var bench = new Bench(fixture, adapters, role);
         try {
             body.run(bench);
         } catch (AssertionError | ItException | IOException e) {
@@ -67,6 +63,11 @@ public final class Bench {
 
     public InterfaceAdapter adapter() {
         return adapter;
+    }
+
+    /** Makes a zone that is closed with the case. */
+    public ProtectionZone zone() {
+        return fixture.own(adapter.createProtectionZone());
     }
 
     public Role role() {

@@ -20,8 +20,8 @@ public final class Listening {
 
     Listening(Bench bench, ListenOptions options) {
         this.bench = bench;
-        requests = bench.adapter().createRequestDispatcher(4);
-        errors = bench.adapter().createAsyncDispatcher(16);
+        requests = bench.fixture().own(bench.adapter().createRequestDispatcher(4));
+        errors = bench.fixture().own(bench.adapter().createAsyncDispatcher(16));
         listener = bench.adapter().listen(bench.fixture().anyPort(), requests, options);
     }
 

@@ -170,7 +170,7 @@ public final class Setup {
         boolean options = bench.has(Capability.IWARP_OPTIONS);
         var app = new Application(
                 bench,
-                zone != null ? zone : bench.adapter().createProtectionZone(),
+                zone != null ? zone : bench.zone(),
                 options ? endpoint.withIwarp(iwarp) : endpoint);
         int patience = (int) bench.arrival().toMillis();
         if (role == Role.RESPONDER) {
