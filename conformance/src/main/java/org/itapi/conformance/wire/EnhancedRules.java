@@ -1,6 +1,7 @@
 package org.itapi.conformance.wire;
 
 import java.io.IOException;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import org.itapi.ConnectionInfo;
 import org.itapi.IwarpOptions;
 import org.itapi.IwarpOptions.ReadyToReceive;
 import org.itapi.IwarpOptions.Revision;
+import org.itapi.Limit;
 import org.itapi.conformance.wire.codec.Kind;
 import org.itapi.conformance.wire.codec.Octets;
 import org.itapi.conformance.wire.codec.ReadRequest;
@@ -123,7 +125,8 @@ final class EnhancedRules extends WireRules {
             if (link.app().nextEvent("the outcome of the connect").isTerminal()) {
                 link.peer().expectTerminate("2/0/0x06");
             } else {
-                Expect.atLeast("the initiator's IRD", ord, link.info().inboundReadDepth());
+                Expect.atMost("an ORD that the initiator accepts", b.fixture().limit(Limit.INBOUND_READ_DEPTH), ord);
+                ReadWriteRules.expectServedInOrder(link.open(), Collections.nCopies(Math.min(ord, 64), 30_000));
             }
         });
         row("RFC6581.9.1-4::a")

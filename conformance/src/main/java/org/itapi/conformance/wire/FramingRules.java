@@ -21,7 +21,6 @@ import org.itapi.conformance.wire.tester.Delivery;
 import org.itapi.conformance.wire.tester.Emission;
 import org.itapi.conformance.wire.tester.Expect;
 import org.itapi.conformance.wire.tester.Link;
-import org.itapi.conformance.wire.tester.Peer;
 import org.itapi.conformance.wire.tester.Wire;
 
 /** MPA framing: length, pad, CRC, segment size, and FPDUs that TCP joins or splits (RFC 5044, sections 3 to 6). */
@@ -273,7 +272,7 @@ final class FramingRules extends WireRules {
         Segment good = link.prepare(Kind.SEND, 40).segment();
         link.wire().write(Octets.join(link.peer().frame(bad, quirk), link.peer().frame(good)));
         // The Read draws an answer if both were taken, which shows the fault without a wait.
-        link.peer().send(link.peer().readRequest(Peer.STAG, 0, 0));
+        link.peer().send(link.probe());
         if (link.wire().look() == Wire.State.OCTETS) {
             link.peer().expectTerminate();
         }

@@ -202,7 +202,7 @@ final class MarkerRules extends WireRules {
                 .write(Octets.join(
                         peer.frame(wrong.segment(), Quirk.ofMarker((i, right) -> i == wrongMarker ? right - 8 : right)),
                         peer.frame(later.segment()),
-                        peer.frame(peer.readRequest(Peer.STAG, 0, 0))));
+                        peer.frame(link.probe())));
         Segment answer =
                 peer.nextFpdu("Terminate " + MISMATCH + " or a Read Response").segment();
         if (answer.is(Kind.TERMINATE)) {

@@ -197,7 +197,7 @@ final class ProtectionRules extends WireRules {
             Link other = b.setup().beside(link).connect();
             Memory shared = link.app().target(SIZE);
             link.app().receive(8);
-            link.peer().send(link.peer().untagged(kind, b.data(8)).withStag(shared.stag()));
+            link.peer().send(link.peer().untagged(kind, b.data(8)).withStag(shared.stag()), link.probe());
             link.expectRefused("0/1/0x09", "0/2/0x09");
             other.expectWritable(shared, 0, SIZE);
         });
@@ -243,7 +243,7 @@ final class ProtectionRules extends WireRules {
 
     private static int[] stags(Bench bench, boolean free) {
         ProtectionZone zone = bench.zone();
-MemorySegment memory = bench.fixture().segment(64);
+        MemorySegment memory = bench.fixture().segment(64);
         int[] stags = new int[128];
         for (int i = 0; i < stags.length; i++) {
             LocalMemoryRegion region = zone.register(memory, Access.REMOTE_WRITE);
@@ -313,7 +313,12 @@ MemorySegment memory = bench.fixture().segment(64);
     }
 
     private static void misuse(Bench bench, Kind carrier, Kind opcode) throws IOException {
-        refuse(bench, carrier, segment -> segment.withOpcode(opcode.opcode()), "0/2/0x06");
+        Link link = bench.connect();
+        Segment segment = link.prepare(carrier, ReadRequest.LENGTH).segment();
+        // So that what is taken for a Send does not also lack a buffer.
+        link.app().receive(ReadRequest.LENGTH);
+        link.peer().send(segment.withOpcode(opcode.opcode()));
+        link.expectRefused("0/2/0x06");
     }
 
     private static void refuse(Bench bench, Kind kind, UnaryOperator<Segment> fault, String cause) throws IOException {

@@ -283,7 +283,7 @@ final class ReadWriteRules extends WireRules {
                         .toList());
     }
 
-    private static void expectServedInOrder(Link link, List<Integer> sizes) {
+    static void expectServedInOrder(Link link, List<Integer> sizes) {
         Memory source = link.app().source(Collections.max(sizes));
         requestTogether(link, source, sizes);
         for (int i = 0; i < sizes.size(); i++) {

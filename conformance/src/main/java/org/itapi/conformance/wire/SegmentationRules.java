@@ -138,7 +138,7 @@ final class SegmentationRules extends WireRules {
             Memory spare = link.app().receive(24).memory();
             link.peer().send(send.segment());
             send.expectTaken();
-            link.peer().send(send.segment(), link.peer().readRequest(Peer.STAG, 0, 0));
+            link.peer().send(send.segment(), link.probe());
             // Whether the replay is dropped or refused, the answer shows that it has been handled.
             if (link.peer().nextFpdu("a Terminate or a Read Response").segment().is(Kind.TERMINATE)) {
                 link.app().expectBroken();

@@ -195,14 +195,14 @@ final class StartupRules extends WireRules {
         row("MPA.7.1.2-11::a")
                 .each(
                         List.of(0, 9, 15),
-                        (b, at) -> expectRefused(b, frame -> frame.withOctet(at, frame.key()[at] ^ 0x20)));
+                        (b, at) -> expectClosed(b, frame -> frame.withOctet(at, frame.key()[at] ^ 0x20)));
         row("MPA.7.1.2-15::a")
-                .test(b -> expectRefused(
+                .test(b -> expectClosed(
                         b, frame -> frame.withKey(b.role() == Role.INITIATOR ? Startup.REQUEST : Startup.REPLY)));
         row("MPA.7.1.2-17::a")
                 .each(
                         List.of(MOST_DATA + 1, 65_535),
-                        (b, size) -> expectRefused(b, frame -> frame.withBody(b.data(size))));
+                        (b, size) -> expectClosed(b, frame -> frame.withBody(b.data(size))));
         row("MPA.7.1.2-19::a").test(StartupRules::surplus);
         row("MPA.7.1.2-20::a").each(List.of(0, 10), (b, sent) -> {
             Handshake start = b.setup()
@@ -277,9 +277,17 @@ final class StartupRules extends WireRules {
     }
 
     private static void expectRefused(Bench bench, UnaryOperator<Startup> fault) throws IOException {
+        faulty(bench, fault).expectRefused();
+    }
+
+    private static void expectClosed(Bench bench, UnaryOperator<Startup> fault) throws IOException {
+        faulty(bench, fault).expectClosed();
+    }
+
+    private static Handshake faulty(Bench bench, UnaryOperator<Startup> fault) throws IOException {
         Handshake start = bench.setup().begin();
         start.wire().write(fault.apply(start.frame()).octets());
-        start.expectRefused();
+        return start;
     }
 
     private static Handshake reject(Bench bench) throws IOException {

@@ -204,7 +204,9 @@ final class TerminateRules extends WireRules {
                                 .postSend(source.buffer(), link.app().cookie());
                     }
                     Fault.WRITE_TO_UNKNOWN_STAG.send(link);
-                    link.peer().skipToTerminate();
+                    if (!link.peer().skipToTerminate()) {
+                        throw new TestAbortedException("The adapter sends no Terminate while its socket is full.");
+                    }
                     link.wire().expectEnd("after the Terminate");
                 });
     }

@@ -1,11 +1,11 @@
 package org.itapi.conformance.wire;
 
-import org.itapi.conformance.wire.tester.AdapterPool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.itapi.conformance.harness.RuleSet;
 import org.itapi.conformance.wire.codec.Kind;
+import org.itapi.conformance.wire.tester.AdapterPool;
 import org.itapi.conformance.wire.tester.Bench;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.DynamicNode;
@@ -46,7 +46,8 @@ abstract class WireRules extends RuleSet {
                 .map(script -> rule(
                         script.row().rule(),
                         script.steps().stream()
-                                .map(step -> test(step.name(), fixture -> Bench.run(fixture, adapters, step.role(), step.body())))
+                                .map(step -> test(
+                                        step.name(), fixture -> Bench.run(fixture, adapters, step.role(), step.body())))
                                 .toList()));
     }
 }

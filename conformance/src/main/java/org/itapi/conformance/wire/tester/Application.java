@@ -87,8 +87,7 @@ public final class Application {
 
     /** Returns memory full of data, with every right, in a zone that the endpoint is not in. */
     public Memory foreign(int size) {
-        return new Memory(bench.zone(), size, Access.REMOTE_WRITE, Access.REMOTE_READ)
-                .put(0, bench.data(size));
+        return new Memory(bench.zone(), size, Access.REMOTE_WRITE, Access.REMOTE_READ).put(0, bench.data(size));
     }
 
     /** Links a window, for writing and reading, that works on this stream only. */

@@ -6,12 +6,12 @@ import java.util.SplittableRandom;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.itapi.AdapterInfo;
-import org.itapi.ProtectionZone;
 import org.itapi.Capability;
 import org.itapi.Event;
 import org.itapi.EventDispatcher;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
+import org.itapi.ProtectionZone;
 import org.itapi.Transport;
 import org.itapi.conformance.harness.Fixture;
 import org.opentest4j.AssertionFailedError;
@@ -48,7 +48,8 @@ public final class Bench {
     }
 
     /** Runs a case, and adds the last octets on the wire to its failure. */
-    public static void run(Fixture fixture, AdapterPool adapters, Role role, Case body) throws Exception { var bench = new Bench(fixture, adapters, role);
+    public static void run(Fixture fixture, AdapterPool adapters, Role role, Case body) throws Exception {
+        var bench = new Bench(fixture, adapters, role);
         try {
             body.run(bench);
         } catch (AssertionError | ItException | IOException e) {

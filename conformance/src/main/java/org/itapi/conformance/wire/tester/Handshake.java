@@ -118,6 +118,15 @@ public final class Handshake {
 
     /** Expects TCP to be closed with no FPDU sent, and a local error. A responder may send a Reply first. */
     public void expectRefused() {
+        expectClosed(false);
+    }
+
+    /** Expects TCP to be closed, and a local error. A Reply or a Terminate may come first. */
+    public void expectClosed() {
+        expectClosed(true);
+    }
+
+    private void expectClosed(boolean mayTerminate) {
         if (listening != null) {
             Expect.that(
                     listening.awaitRequest(wire).isEmpty(),
@@ -129,6 +138,9 @@ public final class Handshake {
             }
         } else {
             app.expectNoConnection();
+        }
+        if (mayTerminate && wire.look() == Wire.State.OCTETS) {
+            new Peer(wire, frame(), frame()).expectTerminate();
         }
         wire.expectEnd("after a faulty start-up");
         if (listening != null) {

@@ -21,6 +21,7 @@ public final class Link {
     private final Startup theirs;
     private final @Nullable ConnectionRequest request;
     private @Nullable ConnectionEvent established;
+    private @Nullable Memory probed;
 
     Link(
             Bench bench,
@@ -125,9 +126,17 @@ public final class Link {
         emit(Kind.SEND, 22).expectIntact();
     }
 
-    /** Returns once the implementation has accepted all that was sent, as its answer to an empty Read shows. */
+    /** Makes a Read Request whose answer shows that all before it was accepted. */
+    public Segment probe() {
+        if (probed == null) {
+            probed = app.source(4);
+        }
+        return peer.readRequest(probed.stag(), probed.to(0), probed.size());
+    }
+
+    /** Returns once the implementation has accepted all that was sent. */
     public void sync() {
-        peer.send(peer.readRequest(Peer.STAG, 0, 0));
+        peer.send(probe());
         peer.expect(Kind.READ_RESPONSE);
     }
 

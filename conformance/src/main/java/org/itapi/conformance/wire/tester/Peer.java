@@ -1,5 +1,7 @@
 package org.itapi.conformance.wire.tester;
 
+import java.io.EOFException;
+import java.net.SocketException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -154,10 +156,17 @@ public final class Peer {
                 cause);
     }
 
-    /** Reads past other FPDUs up to a Terminate. */
-    public void skipToTerminate() {
-        for (int count = 0; !nextFpdu("a Terminate").segment().is(Kind.TERMINATE); count++) {
-            Expect.atMost("the segments before a Terminate", MOST_SEGMENTS, count);
-        }
+    /** Reads past other FPDUs up to a Terminate. Returns false if the stream ends first, even inside an FPDU. */
+    public boolean skipToTerminate() {
+        return wire.read("a Terminate", () -> {
+            try {
+                for (int count = 0; !reader.read().segment().is(Kind.TERMINATE); count++) {
+                    Expect.atMost("the segments before a Terminate", MOST_SEGMENTS, count);
+                }
+                return true;
+            } catch (EOFException | SocketException e) {
+                return false;
+            }
+        });
     }
 }

@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -82,7 +83,7 @@ public final class Setup {
 
     /** Insists that the implementation does without enhanced set-up. */
     public Setup plain() {
-        return want("do without enhanced set-up", frame -> !frame.isEnhanced());
+        return want("use a revision 1 frame", frame -> !frame.isEnhanced());
     }
 
     /** Has both sides use enhanced set-up. */
@@ -169,9 +170,7 @@ public final class Setup {
     public Handshake begin() throws IOException {
         boolean options = bench.has(Capability.IWARP_OPTIONS);
         var app = new Application(
-                bench,
-                zone != null ? zone : bench.zone(),
-                options ? endpoint.withIwarp(iwarp) : endpoint);
+                bench, zone != null ? zone : bench.zone(), options ? endpoint.withIwarp(iwarp) : endpoint);
         int patience = (int) bench.arrival().toMillis();
         if (role == Role.RESPONDER) {
             var listening = new Listening(bench, options ? listen.withIwarp(iwarp) : listen);
@@ -185,7 +184,12 @@ public final class Setup {
                 .own(new ServerSocket(0, 4, bench.fixture().target().address()));
         server.setSoTimeout(patience);
         app.endpoint().connect((InetSocketAddress) server.getLocalSocketAddress(), connect);
-        return new Handshake(bench, this, app, new Wire(bench.fixture().own(server.accept()), bench), null, server);
+        try {
+            return new Handshake(bench, this, app, new Wire(bench.fixture().own(server.accept()), bench), null, server);
+        } catch (SocketTimeoutException e) {
+            app.expectNoEvent("before a TCP connection reached the tester");
+            throw Expect.mismatch("what a connect brings", "a TCP connection", "nothing for " + patience + " ms");
+        }
     }
 
     byte[] applicationData() {
