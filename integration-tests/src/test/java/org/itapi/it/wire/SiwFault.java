@@ -9,7 +9,7 @@ import org.itapi.conformance.RuleResult;
 /** Where siw of Linux 6.1 departs from the RFCs: the words by which each fault shows, and the rules that it fails. */
 enum SiwFault {
     /** Turns away a peer that asks for markers (RFC 5044, 4.3). */
-    MARKERS("R=1|REJECTED", """
+    MARKERS("R=1|expected: ESTABLISHED", """
             MPA.4.1-1::a MPA.4.2-1::a MPA.4.2-2::a MPA.4.2-3::a MPA.4.3-1::a MPA.4.3-3::a MPA.4.3-6::a
             MPA.4.3-8::a MPA.4.3-9::a MPA.4.3-9::b MPA.4.4-6::a MPA.4.4-7::a MPA.7.1.1-6::a MPA.7.1.2-13::a"""),
 
@@ -67,8 +67,11 @@ enum SiwFault {
     /** A Reply with more than 256 octets of private data makes siw follow a null pointer, and ends its service. */
     static final Set<String> CRASH_THE_KERNEL = Set.of("MPA.7.1.1-17::a", "MPA.7.1.2-7::a", "MPA.7.1.2-17::a");
 
-    /** siw reads IRD and ORD from beyond a short Reply (RFC 6581, 6), so the outcome is up to what lies there. */
-    private static final String UNDEFINED = "RFC6581.6-2::a";
+    /**
+     * These may go either way. siw reads IRD and ORD from beyond a short Reply (RFC 6581, 6), and closes straight after
+     * its Terminate, which is a reset if data is still unread (RFC 5040, 6.2.1).
+     */
+    private static final Set<String> UNSTEADY = Set.of("RFC6581.6-2::a", "RDMAP.6.2.1-3::a");
 
     private final String signature;
     private final String rules;
@@ -87,6 +90,6 @@ enum SiwFault {
                 .findFirst()
                 .map(fault -> failed
                         && Pattern.compile(fault.signature).matcher(verdict).find())
-                .orElse(!failed || result.id().equals(UNDEFINED));
+                .orElse(!failed || UNSTEADY.contains(result.id()));
     }
 }

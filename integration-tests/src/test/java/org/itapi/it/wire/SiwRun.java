@@ -37,9 +37,8 @@ public final class SiwRun {
                 .run()
                 .forEach(result -> results.put(result.id(), result));
 
-        // Some of siw's faults can hit any rule: while its sender thread is at work it leaves out a Terminate and
-        // answers an empty Read with stale data, and the kernel may give it a port that a TCP socket holds. So a
-        // surprise must repeat when its rule runs alone.
+        // Two of siw's faults can hit any rule: while its sender thread is at work, it leaves out a Terminate and
+        // answers an empty Read with stale data. So a surprise must repeat when its rule runs alone.
         for (RuleResult first : List.copyOf(results.values())) {
             if (!SiwFault.isExpected(first)) {
                 System.out.println("Running again: " + first);

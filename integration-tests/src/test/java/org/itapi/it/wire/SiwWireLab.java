@@ -11,7 +11,7 @@ import org.junit.jupiter.api.Test;
 /** The wire suite on an iWARP stack that we did not write. It must fail there as {@link SiwFault} says, and only so. */
 class SiwWireLab {
     /** So that rules cannot turn from passes into skips unseen. */
-    private static final int PASSES = 150;
+    private static final int PASSES = 158;
 
     @Test
     void siwFailsOnlyWhereItIsKnownToBeWrong() throws Exception {
