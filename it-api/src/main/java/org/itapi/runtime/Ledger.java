@@ -96,6 +96,13 @@ final class Ledger {
             } else {
                 cancel();
             }
+        } else if (!sending && issued == tail && queues != null && !issuing && request.isUsable()) {
+            // The usual receive: nothing is held, and no fence applies.
+            long id = tail++;
+            issued = tail;
+            if (!queues.postReceive(request)) {
+                issued = Math.max(head, id);
+            }
         } else {
             submit(1);
         }

@@ -109,12 +109,19 @@ public abstract class Polled {
         }
     }
 
-    /** Transmits after a post: now, or with the next post, poll or tick if more is to come. */
-    protected final void posted(boolean more) {
+    /** Notes a post that took no step, and tells whether a later post, poll or tick will transmit for it. */
+    protected final boolean defer(boolean more) {
         noteTraffic();
         if (more && active) {
             wantsTransmit = true;
-        } else {
+            return true;
+        }
+        return false;
+    }
+
+    /** Transmits after a post: now, or with the next post, poll or tick if more is to come. */
+    protected final void posted(boolean more) {
+        if (!defer(more)) {
             step(false);
         }
     }

@@ -34,6 +34,9 @@ final class Cell {
     /** Part of the answer to the oldest request that awaits one: bytes as the payload, a value as the operand. */
     static final int ANSWER = 13;
 
+    /** Short Sends, as the payload: each is a header of 8 bytes without its stamp, and its bytes padded to 8. */
+    static final int BATCH = 14;
+
     static final int SOLICITED = 1;
     static final int UNLINK = 2;
     static final int DURABLE = 4;
@@ -78,6 +81,11 @@ final class Cell {
 
     static int length(long header) {
         return (int) (header >>> 48);
+    }
+
+    /** Returns how much of a batch a short Send takes. */
+    static int batched(int length) {
+        return (Long.BYTES + length + 7) & -8;
     }
 
     /** Returns how much of the bulk ring a payload takes. */

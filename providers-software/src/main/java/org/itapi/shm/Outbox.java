@@ -3,10 +3,15 @@ package org.itapi.shm;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import org.itapi.kit.Slices;
+import org.itapi.spi.WorkRequest;
 
 /** The writing end of a channel's rings. The peer's counters decide only when to write, never where. */
 final class Outbox {
+    private static final int BATCH_BYTES = 1024;
+
     final MemorySegment memory;
     private final MemorySegment peer;
     private long cells;
@@ -18,6 +23,10 @@ final class Outbox {
     /** The payload that last found no room, or -1. */
     private long blockedOn = -1;
 
+    private MemorySegment batch = MemorySegment.NULL;
+    private int batchLength;
+    private int batchRoom;
+
     Outbox(Channel channel) {
         memory = channel.mine;
         peer = channel.theirs;
@@ -25,6 +34,7 @@ final class Outbox {
 
     /** Returns how many bytes of a payload the next cell can carry, or -1 if it must wait for room. */
     int claim(long wanted) {
+        flush();
         int length = 0;
         if (wanted > 0) {
             length = (int) Math.min(wanted, Cell.LONGEST_PAYLOAD);
@@ -39,6 +49,50 @@ final class Outbox {
         }
         blockedOn = -1;
         return length;
+    }
+
+    /**
+     * Adds a short Send to a batch that has its room in the ring already, or returns false. The batch is private until it is
+     * flushed: a store to the ring would miss the cache, and the next post's lock would wait for it.
+     */
+    boolean addToBatch(WorkRequest send, int flags) {
+        int length = (int) send.length();
+        int needed = Cell.batched(length);
+        if (batchLength + needed > batchRoom && !startBatch(needed)) {
+            return false;
+        }
+        Slices.gather(send, 0, batch, (long) batchLength + Long.BYTES, length);
+        batch.set(JAVA_LONG, batchLength, Cell.header(-1, Cell.SHORT_SEND, flags, length));
+        batchLength += needed;
+        return true;
+    }
+
+    private boolean startBatch(int needed) {
+        int room = claim(BATCH_BYTES);
+        forgetBlock();
+        if (room < needed) {
+            return false;
+        }
+        if (batch.byteSize() == 0) {
+            batch = Arena.ofAuto().allocate(BATCH_BYTES, Cell.SIZE);
+        }
+        batchRoom = room;
+        return true;
+    }
+
+    boolean hasBatch() {
+        return batchLength > 0;
+    }
+
+    /** Publishes the batch, if there is one. Whatever else uses the ring does this first. */
+    void flush() {
+        if (batchLength > 0) {
+            MemorySegment.copy(batch, 0, memory, payload(batchLength), batchLength);
+            fields(0, 0, 0, batchLength, 0);
+            publish(Cell.BATCH, 0, batchLength);
+            batchLength = 0;
+        }
+        batchRoom = 0;
     }
 
     long cell() {
@@ -75,6 +129,7 @@ final class Outbox {
 
     /** Tells whether the peer has successfully executed every cell. */
     boolean isDrained() {
+        flush();
         if (cellsDone != cells) {
             refresh();
         }

@@ -39,8 +39,11 @@ final class Receiver {
     private long cells;
     private long bulk;
     private long published;
+    private long cellsAtWish;
+    private long bulkAtWish;
     private long received;
     private long answered;
+    private int inBatch;
     private int budget;
     private boolean stopped;
     private boolean slow;
@@ -88,7 +91,9 @@ final class Receiver {
             long cell = Cell.offset(cells);
             long header = (long) Channel.LONG.getAcquire(memory, cell);
             if (!Cell.isStamped(header, cells)
-                    || !(Cell.kind(header) == Cell.SHORT_SEND ? shortSend(header, cell) : execute(header, cell))) {
+                    || !(Cell.kind(header) == Cell.SHORT_SEND
+                            ? shortSend(header, cell + Cell.SHORT_PAYLOAD)
+                            : execute(header, cell))) {
                 break;
             }
             cells++;
@@ -105,7 +110,17 @@ final class Receiver {
         return true;
     }
 
-    private boolean shortSend(long header, long cell) {
+    /** Tells whether enough has been freed since the last call for a blocked peer to go on. Such a peer has filled a ring. */
+    boolean takeFreedRoom() {
+        if (published - cellsAtWish < Channel.CELLS / 8 && bulk == bulkAtWish) {
+            return false;
+        }
+        cellsAtWish = published;
+        bulkAtWish = bulk;
+        return true;
+    }
+
+    private boolean shortSend(long header, long payload) {
         int length = Cell.length(header);
         if (length > Cell.SHORT_ROOM || received != 0) {
             throw Notes.violation("a short Send of " + length + " bytes, too long or inside another");
@@ -115,8 +130,25 @@ final class Receiver {
         if (sink == null) {
             return false;
         }
-        Slices.scatter(sink, 0, memory, cell + Cell.SHORT_PAYLOAD, length);
+        Slices.scatter(sink, 0, memory, payload, length);
         receives.complete(length, solicited(header), 0);
+        return true;
+    }
+
+    private boolean batch(long payload, int length) {
+        while (inBatch < length) {
+            long header = memory.get(JAVA_LONG, payload + inBatch);
+            int size = Cell.batched(Cell.length(header));
+            if (size > length - inBatch) {
+                throw Notes.violation("a Send that runs past the end of its batch");
+            }
+            if (stopped || !shortSend(header, payload + inBatch + Long.BYTES)) {
+                return false;
+            }
+            inBatch += size;
+            budget -= CELL_COST;
+        }
+        inBatch = 0;
         return true;
     }
 
@@ -133,7 +165,7 @@ final class Receiver {
                 return false;
             }
         } catch (Fault fault) {
-            if (Cell.kind(header) != Cell.ANSWER) {
+            if (Cell.kind(header) != Cell.ANSWER && Cell.kind(header) != Cell.BATCH) {
                 failedId = OptionalInt.of(memory.get(JAVA_INT, cell + Cell.ID));
             }
             throw fault;
@@ -159,6 +191,9 @@ final class Receiver {
         switch (kind) {
             case Cell.SEND, Cell.PULL -> {
                 return send(header, key, kind == Cell.PULL ? address : payload, remaining, (int) operand);
+            }
+            case Cell.BATCH -> {
+                return batch(payload, length);
             }
             case Cell.IMMEDIATE -> {
                 return immediate(header, remaining, (int) operand);

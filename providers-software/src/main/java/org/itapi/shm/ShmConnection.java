@@ -8,6 +8,7 @@ import org.itapi.Access;
 import org.itapi.Failure;
 import org.itapi.Operation;
 import org.itapi.PeerAttributes;
+import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.itapi.kit.Fault;
 import org.itapi.kit.Slices;
@@ -173,8 +174,9 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
         if (open == null || hungUp || peerState != Channel.OPEN || !open.transmitter.executeNow(request)) {
             return false;
         }
-        noteTraffic();
-        if (request.operation() == Operation.SEND) {
+        if (request.operation() != Operation.SEND) {
+            noteTraffic();
+        } else if (!defer(request.flags().has(PostFlags.MORE))) {
             open.tellPeer();
         }
         return true;
@@ -300,6 +302,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
             if (phase == Phase.OPEN && link.channel.peerState() == Channel.FAILED) {
                 first = new Fault(link.channel.peerFailure());
             }
+            link.traffic.flush();
             link.channel.fail(fault.failure(), link.traffic.failedId());
         }
         shutDown();
@@ -309,6 +312,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     @Override
     protected void closeTransport() {
         if (phase != Phase.ENDED && link != null) {
+            link.traffic.flush();
             link.channel.leave();
         }
         shutDown();

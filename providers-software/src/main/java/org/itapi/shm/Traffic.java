@@ -46,11 +46,14 @@ final class Traffic {
 
     /** Rings if the peer asked, and tells whether any cell came or went since the last call. */
     boolean tellPeer() {
-        int news = (out.takeWrote() ? Channel.WANT_INPUT : 0) | (receiver.publish() ? Channel.WANT_ROOM : 0);
+        out.flush();
+        boolean consumed = receiver.publish();
+        int news = (out.takeWrote() ? Channel.WANT_INPUT : 0)
+                | (consumed && receiver.takeFreedRoom() ? Channel.WANT_ROOM : 0);
         if (news != 0 && channel.takeWish(news)) {
             socket.ring();
         }
-        return news != 0;
+        return news != 0 || consumed;
     }
 
     /** Safe without the lock, as a hint. */
@@ -72,6 +75,11 @@ final class Traffic {
     /** Returns the peer's request that caused a fault, if one did. */
     OptionalInt failedId() {
         return answers.failedId().isPresent() ? answers.failedId() : receiver.failedId();
+    }
+
+    /** Publishes the Sends that have completed but still wait for more. */
+    void flush() {
+        out.flush();
     }
 
     void trim() {

@@ -47,11 +47,11 @@ final class Transmitter {
         Operation operation = request.operation();
         try {
             if (operation == Operation.SEND) {
-                // A batch is written in one run instead, or each post's lock would wait for the last one's cache miss.
                 return isShort(request)
-                        && !request.flags().has(PostFlags.MORE)
                         && !out.isBlocked()
-                        && sendShort(request);
+                        && ((out.hasBatch() || request.flags().has(PostFlags.MORE))
+                                ? out.addToBatch(request, solicited(request))
+                                : sendShort(request));
             }
             return (operation == Operation.READ || (operation == Operation.WRITE && !request.hasImmediate()))
                     && tryDirect(request);
