@@ -149,6 +149,15 @@ public abstract class Polled {
         }
     }
 
+    /** Goes on with input that was held: now, or in the next step of the poller that is in charge or of whoever relieves it. */
+    final void inputReleased() {
+        wantsReceive = true;
+        wantsTransmit = true;
+        if (watched) {
+            step(true);
+        }
+    }
+
     /** Stops all steps for good. Call it once the transport is closed. */
     protected final void retire() {
         retired = true;

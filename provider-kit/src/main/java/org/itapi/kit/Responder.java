@@ -4,7 +4,6 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
 import java.util.Objects;
-import java.util.function.LongUnaryOperator;
 import org.itapi.Access;
 import org.itapi.Operation;
 import org.itapi.spi.QueuePairOwner;
@@ -118,17 +117,14 @@ public final class Responder {
         update(Operation.ATOMIC_WRITE, key, address, value, 0, (_, stored, _) -> stored);
     }
 
-    /** Replaces 8 aligned bytes atomically by a function of them, for masked atomics, and returns the old value. */
-    public long update(Operation operation, int key, long address, LongUnaryOperator change) {
-        return update(operation, key, address, 0, 0, (old, _, _) -> change.applyAsLong(old));
-    }
-
-    /** Takes its operands as arguments, because a lambda that captured them would be allocated on each call. */
-    private interface Change {
+    /** An atomic operation. Its operands are arguments, because a lambda that captured them would be allocated on each call. */
+    public interface Change {
+        /** Returns the new value. */
         long apply(long old, long first, long second);
     }
 
-    private long update(Operation operation, int key, long address, long first, long second, Change change) {
+    /** Replaces 8 aligned bytes atomically by a function of them, for masked atomics, and returns the old value. */
+    public long update(Operation operation, int key, long address, long first, long second, Change change) {
         Access right = operation == Operation.ATOMIC_WRITE ? Access.REMOTE_ATOMIC_WRITE : Access.REMOTE_ATOMIC;
         Grant grant = check(operation, right, key, address, Long.BYTES);
         long offset = grant.offsetOf(address);

@@ -62,8 +62,8 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
             return false;
         }
         receives.add(request);
-        if (receives.isWaiting() && isWatched()) {
-            step(true);
+        if (receives.isWaiting()) {
+            inputReleased();
         }
         return true;
     }

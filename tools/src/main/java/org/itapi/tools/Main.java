@@ -48,7 +48,13 @@ public final class Main {
         if (!tracing() && System.getProperty(LOG_FORMAT) == null) {
             System.setProperty(LOG_FORMAT, "itapi: %5$s%n");
         }
-        System.exit(commandLine().execute(arguments));
+        try {
+            System.exit(commandLine().execute(arguments));
+        } catch (LinkageError e) {
+            System.err.println("itapi: a jar does not fit this release (" + Text.printable(e.toString())
+                    + "). Rebuild it, or take it off ITAPI_CLASSPATH.");
+            System.exit(ExitCode.SOFTWARE);
+        }
     }
 
     /** Returns the command, ready to execute. */

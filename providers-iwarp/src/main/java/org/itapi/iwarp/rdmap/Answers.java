@@ -2,7 +2,6 @@ package org.itapi.iwarp.rdmap;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.function.LongUnaryOperator;
 import org.itapi.Access;
 import org.itapi.Operation;
 import org.itapi.Status;
@@ -16,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 /** Serves the peer's Reads, atomics and placement operations, and frames their answers in order. */
 final class Answers {
     /** A request, kept whole so that a later Terminate can echo it. */
-    private static final class Owed implements LongUnaryOperator {
+    private static final class Owed implements Responder.Change {
         final byte[] head = new byte[Rdmap.MAX_REQUEST];
         final ByteBuffer fields = ByteBuffer.wrap(head);
         int opcode;
@@ -43,7 +42,7 @@ final class Answers {
 
         /** Applies a masked atomic (RFC 7306, section 5.1). */
         @Override
-        public long applyAsLong(long old) {
+        public long apply(long old, long unusedFirst, long unusedSecond) {
             long data = fields.getLong(Rdmap.ATOMIC_DATA);
             long mask = fields.getLong(Rdmap.ATOMIC_MASK);
             if (atomic() == Operation.FETCH_ADD) {
@@ -172,15 +171,17 @@ final class Answers {
         }
         owed.deferred = unread > 0;
         // Holding the input for earlier Reads could deadlock two peers. A deferred atomic is checked now, by a no-op.
-        update(owed, owed.deferred ? LongUnaryOperator.identity() : owed);
+        update(owed, owed.deferred ? (old, _, _) -> old : owed);
         unread += owed.deferred ? 1 : 0;
     }
 
-    private void update(Owed owed, LongUnaryOperator change) {
+    private void update(Owed owed, Responder.Change change) {
         owed.oldValue = responder.update(
                 owed.atomic(),
                 owed.fields.getInt(Rdmap.REQUEST_STAG),
                 owed.fields.getLong(Rdmap.REQUEST_OFFSET),
+                0,
+                0,
                 change);
     }
 
