@@ -24,12 +24,12 @@ public final class LabRun {
     /** The project's root, which is the one folder of the host that the guest may write to. */
     public static final Path ROOT = findRoot();
 
-    private static String classPath;
+    private static Map<String, String> javaEnvironment;
 
     private final String guest;
     private final Map<String, String> environment = new HashMap<>();
     private String host = "";
-    private Duration timeout = Duration.ofMinutes(5);
+    private Duration timeout = Duration.ofMinutes(12);
 
     private LabRun(String guest) {
         this.guest = guest;
@@ -61,7 +61,7 @@ public final class LabRun {
         return this;
     }
 
-    /** Replaces the time limit of five minutes. */
+    /** Replaces the time limit of twelve minutes. */
     public LabRun timeout(Duration limit) {
         timeout = limit;
         return this;
@@ -81,8 +81,7 @@ public final class LabRun {
                 .redirectOutput(log.toFile());
         builder.environment().putAll(environment);
         builder.environment().put("LAB_TIMEOUT", Long.toString(timeout.toSeconds()));
-        builder.environment().put("LAB_CLASSPATH", classPath());
-        builder.environment().put("JAVA_HOME", System.getProperty("java.home"));
+        builder.environment().putAll(javaEnvironment());
         Process process = builder.start();
         try {
             int status = process.waitFor();
@@ -98,17 +97,39 @@ public final class LabRun {
         return Files.createDirectories(ROOT.resolve("integration-tests/target/lab"));
     }
 
+    /** Returns what lab-java needs, with a cache of loaded and linked classes that spares the guest most of a start. */
+    private static synchronized Map<String, String> javaEnvironment() throws IOException, InterruptedException {
+        if (javaEnvironment == null) {
+            var variables =
+                    new HashMap<>(Map.of("JAVA_HOME", System.getProperty("java.home"), "LAB_CLASSPATH", classPath()));
+            Path cache = Files.createTempFile(scratch(), "classes-", ".aot");
+            cache.toFile().deleteOnExit();
+            var rehearsal = new ProcessBuilder(
+                            ROOT.resolve("lab/bin/lab-java").toString(),
+                            "-XX:AOTCacheOutput=" + cache,
+                            Rehearsal.class.getName())
+                    .redirectErrorStream(true)
+                    .redirectOutput(scratch().resolve("rehearsal.log").toFile());
+            rehearsal.environment().putAll(variables);
+            // Without the cache the tests are only slower.
+            if (rehearsal.start().waitFor() == 0 && Files.size(cache) > 0) {
+                variables.put("LAB_AOT_CACHE", cache.toString());
+            }
+            javaEnvironment = variables;
+        }
+        return javaEnvironment;
+    }
+
     /** The tests' class path with each folder packed into a jar, because the guest opens files slowly. */
-    private static synchronized String classPath() throws IOException {
-        if (classPath == null) {
-            var entries = new ArrayList<String>();
-            for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
-                Path path = Path.of(entry).toAbsolutePath();
+    private static String classPath() throws IOException {
+        var entries = new ArrayList<String>();
+        for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+            Path path = Path.of(entry).toAbsolutePath();
+            if (!entry.isEmpty() && Files.exists(path)) {
                 entries.add((Files.isDirectory(path) ? pack(path) : path).toString());
             }
-            classPath = String.join(File.pathSeparator, entries);
         }
-        return classPath;
+        return String.join(File.pathSeparator, entries);
     }
 
     private static Path pack(Path folder) throws IOException {

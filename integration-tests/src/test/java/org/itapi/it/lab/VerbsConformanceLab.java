@@ -46,6 +46,8 @@ class VerbsConformanceLab {
         String guest = device.variables()
                 + """
                 lab-await compiled
+                # For the JVMs that the kit starts.
+                export JAVA_TOOL_OPTIONS="-XX:CompileThresholdScaling=10 ${LAB_AOT_CACHE:+'-XX:AOTCache=$LAB_AOT_CACHE'}"
                 '%s' $address %s
                 lab-java %s %s '%s' %s
                 """.formatted(
