@@ -108,7 +108,7 @@ final class Card implements AutoCloseable {
         long[] context = {0};
         withDevices(c, device -> {
             if (context[0] == 0 && nameOf(device).equals(name)) {
-                context[0] = c.call("open " + name, Call.IBV_OPEN_DEVICE, device);
+                context[0] = open(c, name, device);
             }
         });
         if (context[0] == 0) {
@@ -117,6 +117,24 @@ final class Card implements AutoCloseable {
                     "There is no RDMA device named " + name + ". Those there are: " + names(c) + ".");
         }
         return context[0];
+    }
+
+    private static long open(Native c, String name, long device) {
+        Library.Result opened = c.attempt(Call.IBV_OPEN_DEVICE, device);
+        String function = Call.IBV_OPEN_DEVICE.symbol();
+        return switch (opened.errno()) {
+            case 0 -> opened.value();
+            // Denied its device file, libibverbs looks for another in /dev/char, and reports that it found none.
+            case C.ENOENT ->
+                throw new ItException(c.failure(
+                        Status.PERMISSION_DENIED,
+                        "open " + name,
+                        function,
+                        C.ENOENT,
+                        "This user needs read and write permission on /dev/infiniband/"
+                                + Mem.getString(device + Ibv.Device.FILE_NAME) + ", which must exist."));
+            default -> throw new ItException(c.failure("open " + name, function, opened.errno()));
+        };
     }
 
     boolean isIwarp() {

@@ -35,7 +35,8 @@ final class CmId implements AutoCloseable {
                                     purpose,
                                     function,
                                     made.errno(),
-                                    "Run 'modprobe rdma_ucm', and in a container pass /dev/infiniband/rdma_cm in."));
+                                    "Run 'modprobe rdma_ucm', and give this user read and write permission on"
+                                            + " /dev/infiniband/rdma_cm."));
                         default -> throw new ItException(c.failure(purpose, function, made.errno()));
                     };
                 },

@@ -1,6 +1,7 @@
 package org.itapi.verbs;
 
 import java.net.InetSocketAddress;
+import java.util.ArrayDeque;
 import org.itapi.ConnectOptions;
 import org.itapi.Failure;
 import org.itapi.MemoryOptions;
@@ -10,6 +11,7 @@ import org.itapi.Status;
 import org.itapi.spi.IncomingConnection;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
+import org.itapi.spi.Resource;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,9 @@ import org.jspecify.annotations.Nullable;
 final class ConnectedQueues extends Queues implements QueuePair {
     private final QueuePairOwner connectionOwner;
     private final Handshake handshake;
+    /** On iWARP, the Reads in flight, oldest first: each as its sink's first region, or as the zone if it has none. */
+    private final ArrayDeque<Resource> reads;
+
     private boolean takesReceives;
     private volatile boolean hasLinked;
 
@@ -27,6 +32,7 @@ final class ConnectedQueues extends Queues implements QueuePair {
                 owner.sharedQueue().orElse(null));
         connectionOwner = owner;
         handshake = new Handshake(this, owner);
+        reads = new ArrayDeque<>(device.card.isIwarp() ? handshake.outboundReadDepth() : 0);
     }
 
     /** Called once the native pair has left the reset state. */
@@ -102,15 +108,43 @@ final class ConnectedQueues extends Queues implements QueuePair {
         }
         // siw breaks on a fenced Read, and raises the outbound depth to the peer's inbound one: so both are kept here.
         boolean holdsHere = device.card.isIwarp();
-        if (holdsHere && readsInFlight() >= (fenced ? 1 : handshake.outboundReadDepth())) {
+        if (holdsHere && reads.size() >= (fenced ? 1 : handshake.outboundReadDepth())) {
             ring();
             return false;
         }
         long entry = append(request, C.IBV_WR_RDMA_READ, WorkId.READ, fenced && !holdsHere);
         if (entry != 0) {
+            if (holdsHere) {
+                reads.add(request.sliceCount() == 0 ? zone : ((VerbsRegion) request.region(0)).usedAsSink());
+            }
             aim(entry, request);
         }
         return true;
+    }
+
+    @Override
+    void readCompleted() {
+        reads.poll();
+    }
+
+    /** Ends the connection if a Read is still filling a region, and returns once it no longer can. Called without the lock. */
+    void stopReadsInto(VerbsRegion region) {
+        if (isReadingInto(region)) {
+            drain(); // It may have finished, with nobody looking.
+            if (isReadingInto(region)) {
+                fail(closedMemory());
+                awaitGone();
+            }
+        }
+    }
+
+    private boolean isReadingInto(VerbsRegion region) {
+        lock.lock();
+        try {
+            return reads.contains(region);
+        } finally {
+            lock.unlock();
+        }
     }
 
     private void aim(long entry, WorkRequest request) {

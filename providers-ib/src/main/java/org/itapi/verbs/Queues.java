@@ -51,7 +51,7 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
 
     private boolean isDeferred;
     private int awaited;
-    private int readsInFlight;
+
     private long lastPosted = -1;
     private long lastCompleted = -1;
     private long lastFenced = -1;
@@ -113,6 +113,9 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     /** Reports a filled receive. */
     abstract void received(long id, long completion);
 
+    /** Notes that the oldest Read on an iWARP device has succeeded. */
+    void readCompleted() {}
+
     /** Acts on a request that failed, which has been reported. */
     abstract void requestFailed(Failure failure, boolean inDevice);
 
@@ -139,10 +142,6 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         return ending;
     }
 
-    final int readsInFlight() {
-        return readsInFlight;
-    }
-
     final long lastCompleted() {
         return lastCompleted;
     }
@@ -160,15 +159,15 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
             refuse(request, closedMemory());
         } else {
             lastPosted = id;
-            readsInFlight += kind == WorkId.READ && device.card.isIwarp() ? 1 : 0;
         }
         return entry;
     }
 
-    private static Failure closedMemory() {
+    static Failure closedMemory() {
         return Failure.of(
                 Status.LOCAL_ACCESS,
-                "An operation's region or arena was closed before it could run. " + WorkId.remedy(Status.LOCAL_ACCESS));
+                "An operation's region or arena was closed before it had finished. "
+                        + WorkId.remedy(Status.LOCAL_ACCESS));
     }
 
     /** Fails a request that never reached the device. */
@@ -272,7 +271,9 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         }
         lastCompleted = Math.max(lastCompleted, id);
         if (device.card.isIwarp()) {
-            readsInFlight -= kind == WorkId.READ ? 1 : 0;
+            if (kind == WorkId.READ) {
+                readCompleted();
+            }
             owner.sendCompleted(id);
         } else {
             owner.sendsCompletedThrough(id);
@@ -281,7 +282,9 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     }
 
     private void failed(long id, int kind, int code, int vendorError) {
-        Status status = WorkId.statusOf(code, kind);
+        Status reported = WorkId.statusOf(code, kind);
+        // siw gives an error of its own to the request that our flush cuts short.
+        Status status = causeIsSettled && reported == Status.PROVIDER_ERROR ? Status.FLUSHED : reported;
         if (status == Status.FLUSHED) {
             stoppedByDevice();
         } else {
@@ -376,6 +379,11 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         } finally {
             lock.unlock();
         }
+        awaitGone();
+    }
+
+    /** Takes a pair that is ending all the way down. Called without the lock. */
+    final void awaitGone() {
         while (!advance()) {
             // An interrupt would turn the park into a spin, which the flush's deadline bounds.
             LockSupport.parkNanos(500_000);
@@ -452,7 +460,7 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         }
     }
 
-    private void drain() {
+    final void drain() {
         sendQueue.drain();
         if (receiveQueue != sendQueue) {
             receiveQueue.drain();

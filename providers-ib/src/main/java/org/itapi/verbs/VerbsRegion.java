@@ -25,6 +25,7 @@ final class VerbsRegion implements Region {
     private final int localKey;
     private final int remoteKey;
     private volatile boolean closed;
+    private volatile boolean wasSink;
 
     VerbsRegion(VerbsZone zone, MemorySegment segment, MemoryOptions options) {
         this.zone = zone;
@@ -82,6 +83,14 @@ final class VerbsRegion implements Region {
         }
     }
 
+    /** Notes that an iWARP Read fills this region, and returns it. */
+    VerbsRegion usedAsSink() {
+        if (!wasSink) {
+            wasSink = true;
+        }
+        return this;
+    }
+
     @Override
     public int key() {
         return remoteKey;
@@ -92,5 +101,13 @@ final class VerbsRegion implements Region {
         closed = true;
         remote.closeNow();
         mr.closeNow();
+        // siw checks a Read's sink only at the first byte, and would go on writing to memory that is about to be freed.
+        if (wasSink && zone.device.card.isSiw) {
+            for (Queues pair : zone.device.pairs.all()) {
+                if (pair instanceof ConnectedQueues connected) {
+                    connected.stopReadsInto(this);
+                }
+            }
+        }
     }
 }

@@ -109,6 +109,9 @@ class DiagnosisTest {
         verbs.interceptor = (call, arguments) -> call == Call.IBV_OPEN_DEVICE ? C.EACCES : 0;
         assertFalse(only().isAvailable());
         assertMentions(only().problems(), "ibv_open_device", "errno 13", "/dev/infiniband");
+
+        verbs.interceptor = (call, arguments) -> call == Call.IBV_OPEN_DEVICE ? C.ENOENT : 0;
+        assertMentions(only().problems(), "permission on /dev/infiniband");
     }
 
     @Test

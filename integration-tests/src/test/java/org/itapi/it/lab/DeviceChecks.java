@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import com.sun.management.ThreadMXBean;
 import java.io.IOException;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.lang.management.ManagementFactory;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,6 +25,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.itapi.Access;
 import org.itapi.AdapterInfo;
 import org.itapi.AddressHandle;
 import org.itapi.AsyncEvent;
@@ -66,6 +69,7 @@ public final class DeviceChecks {
         run("advertisesWhatTheDeviceReports", checks::advertisesWhatTheDeviceReports);
         run("postingAndPollingAllocateNothing", checks::postingAndPollingAllocateNothing);
         run("closingAnyHandleUnderTrafficIsSafe", checks::closingAnyHandleUnderTrafficIsSafe);
+        run("closingASinkStopsAReadUnderWay", checks::closingASinkStopsAReadUnderWay);
         run("connectsOverIpv6", checks::connectsOverIpv6);
         run("aSilentListenerDelaysNobody", checks::aSilentListenerDelaysNobody);
         assertEquals(handlers, signalHandlers());
@@ -243,6 +247,29 @@ public final class DeviceChecks {
             }
         }
         assertEquals(before, shell(resources), "the kernel's objects, and our descriptors");
+    }
+
+    /** The kit closes the sink at once, which is mostly before the first byte. This waits for that byte. */
+    private void closingASinkStopsAReadUnderWay() throws InterruptedException {
+        int size = 8 << 20;
+        try (Arena arena = Arena.ofShared();
+                Loop loop = loop()) {
+            MemorySegment memory = arena.allocate(size);
+            LocalMemoryRegion sink = loop.zone.register(memory);
+            LocalMemoryRegion source = loop.zone.allocate(size, Access.REMOTE_READ);
+            source.segment().fill((byte) 1);
+            loop.active.postRead(sink.buffer(), source.remoteBuffer(), 1);
+            while (memory.get(ValueLayout.JAVA_BYTE, 0) == 0) {
+                Thread.sleep(1);
+            }
+
+            sink.close();
+            memory.set(ValueLayout.JAVA_BYTE, size - 1, (byte) 7);
+
+            Status status = loop.completions.take(Loop.PATIENCE).status();
+            assertEquals(7, memory.get(ValueLayout.JAVA_BYTE, size - 1), "after a Read that ended with " + status);
+            System.out.println("The Read ended with " + status);
+        }
     }
 
     private void connectsOverIpv6() throws Exception {

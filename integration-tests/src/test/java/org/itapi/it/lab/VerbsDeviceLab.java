@@ -38,7 +38,10 @@ class VerbsDeviceLab {
                         """).run().orFail();
 
         for (String diagnosis : List.of(
-                "Port 1 of rxe0 is down", "may lock only 1048576 bytes", "Cannot open siw0", "/dev/infiniband")) {
+                "Port 1 of rxe0 is down",
+                "may lock only 1048576 bytes",
+                "Cannot open siw0",
+                "permission on /dev/infiniband/uverbs")) {
             assertTrue(output.contains(diagnosis), () -> diagnosis + " is not in:\n" + output);
         }
     }
