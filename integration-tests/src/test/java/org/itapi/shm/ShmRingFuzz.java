@@ -81,23 +81,28 @@ public class ShmRingFuzz extends Fuzzer {
 
     private void cell(Outbox out, Choices choices) {
         Victim.Aim aim = victim.aim(choices);
-        int kind = (int) choices.mostly(1 + choices.below(Cell.ANSWER + 2)) & 0xff;
-        kind = kind == Cell.ANSWER + 1 || kind == Cell.ANSWER + 2 ? Cell.ANSWER : kind;
+        int kind = (int) choices.mostly(1 + choices.below(Cell.BATCH + 2)) & 0xff;
+        kind = kind == Cell.BATCH + 1 || kind == Cell.BATCH + 2 ? Cell.ANSWER : kind;
         int flags = choices.oneIn(6) ? choices.next() : 0;
         int length = switch (kind) {
             case Cell.SHORT_SEND -> choices.below(Cell.SHORT_ROOM + 2);
             case Cell.SEND -> choices.below(Victim.SINK + 16);
             case Cell.WRITE -> aim.length();
+            case Cell.BATCH -> Cell.batched(8) * choices.below(5);
             case Cell.VERIFY_CHECK -> 4;
             case Cell.ANSWER -> new int[] {Victim.SINK, 0, 4}[answers++ % 3];
             default -> 0;
         };
-        boolean carries = kind == Cell.SEND || kind == Cell.ANSWER;
+        boolean carries = kind == Cell.SEND || kind == Cell.ANSWER || kind == Cell.BATCH;
         boolean pulls = kind == Cell.PULL;
         if (out.claim(length) != length) {
             return;
         }
         out.memory.asSlice(out.payload(length), length).fill((byte) 0x11);
+        for (int at = 0; kind == Cell.BATCH && at < length; at += Cell.batched(8)) {
+            long header = Cell.header(0, Cell.SHORT_SEND, flags, (int) choices.mostly(8) & 0xffff);
+            out.memory.set(JAVA_LONG, out.payload(length) + at, header);
+        }
         out.fields(
                 (flags & Cell.UNLINK) != 0 && !choices.oneIn(3) ? victim.windowKey() : aim.key(),
                 choices.mostly(0),
