@@ -23,6 +23,7 @@
     <module>conformance</module>
     <module>examples</module>
     <module>tools</module>
+    <module>man-pages</module>
     <module>benchmarks</module>
     <module>integration-tests</module>
   </modules>
