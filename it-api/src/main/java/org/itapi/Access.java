@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** What a peer that holds a key may do. Local access is implied. Open to new constants. */
+/**
+ * What a peer that holds a key may do. Local access is implied. Open to new constants.
+ *
+ * <p>Manual: {@code it_lmr_create(3)}.
+ */
 public enum Access {
     /** Read. */
     REMOTE_READ,

@@ -4,7 +4,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 
-/** An adapter as it was when queried, or a provider that has none. Providers implement this, immutably. */
+/**
+ * An adapter as it was when queried, or a provider that has none. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_ia_query(3)}.
+ */
 public interface AdapterInfo {
     /** Returns the name to give {@link InterfaceAdapter#open(String)}: the provider's, or {@code provider:device}. */
     String name();

@@ -7,7 +7,11 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Settings for a whole adapter. Immutable. */
+/**
+ * Settings for a whole adapter. Immutable.
+ *
+ * <p>Manual: {@code it_ia_create(3)}.
+ */
 public final class AdapterOptions {
     private static final AdapterOptions DEFAULTS = new AdapterOptions(new Values());
 

@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.util.Optional;
 
-/** An error or a watermark that belongs to no operation. Immutable. */
+/**
+ * An error or a watermark that belongs to no operation. Immutable.
+ *
+ * <p>Manual: {@code it_async_event(3)}.
+ */
 public interface AsyncEvent extends Event {
     /** What happened. Open to new constants. */
     enum Kind {

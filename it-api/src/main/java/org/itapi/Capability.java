@@ -3,6 +3,8 @@ package org.itapi;
 /**
  * What an adapter can do beyond Send, Receive, Write, Read and the two fences, or how it behaves where transports
  * differ. A call that needs a missing capability throws {@link Status#UNSUPPORTED}. Open to new constants.
+ *
+ * <p>Manual: {@code it_ia_query(3)}.
  */
 public enum Capability {
     /** Fetch-and-add and compare-and-swap. */

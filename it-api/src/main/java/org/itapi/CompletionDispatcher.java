@@ -7,6 +7,8 @@ import java.util.function.Consumer;
  *
  * <p>Room is reserved when an operation is posted and freed when its completion is consumed, so none is ever lost.
  * Polling also does the provider's work for the dispatcher's endpoints, on the calling thread.
+ *
+ * <p>Manual: {@code it_evd_create(3)}, {@code it_evd_wait(3)}.
  */
 public interface CompletionDispatcher extends EventDispatcher<Completion> {
     /**

@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** What a {@link Completion} and a {@link CompletionView} both tell about a finished operation. */
+/**
+ * What a {@link Completion} and a {@link CompletionView} both tell about a finished operation.
+ *
+ * <p>Manual: {@code it_completion(3)}.
+ */
 public interface CompletionFields {
     /** Returns the kind of operation. */
     Operation operation();

@@ -5,7 +5,11 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Settings for one connection attempt. Immutable. */
+/**
+ * Settings for one connection attempt. Immutable.
+ *
+ * <p>Manual: {@code it_ep_connect(3)}.
+ */
 public final class ConnectOptions {
     private static final class Values extends Fields<Values> {
         byte[] privateData = {};

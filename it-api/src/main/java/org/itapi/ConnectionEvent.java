@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.util.Optional;
 
-/** A change in an endpoint's connection. Immutable. */
+/**
+ * A change in an endpoint's connection. Immutable.
+ *
+ * <p>Manual: {@code it_ep_connect(3)}.
+ */
 public interface ConnectionEvent extends Event {
     /** What happened. Open to new constants. */
     enum Kind {

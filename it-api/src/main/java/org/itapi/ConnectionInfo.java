@@ -4,7 +4,11 @@ import java.net.InetSocketAddress;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** What is known about a connection or a request for one. Providers implement this, immutably. */
+/**
+ * What is known about a connection or a request for one. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_ep_query(3)}.
+ */
 public interface ConnectionInfo {
     /** Returns this side's address. */
     InetSocketAddress localAddress();

@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** A peer wants to connect. Answer once: accept, reject or hand it off. */
+/**
+ * A peer wants to connect. Answer once: accept, reject or hand it off.
+ *
+ * <p>Manual: {@code it_ep_accept(3)}.
+ */
 public interface ConnectionRequest extends Event {
     /** Returns the listener that the request came to. */
     Listener listener();

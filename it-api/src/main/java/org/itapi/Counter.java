@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** A running total in {@link Statistics}. Open to new constants. */
+/**
+ * A running total in {@link Statistics}. Open to new constants.
+ *
+ * <p>Manual: {@code it_statistics(3)}.
+ */
 public enum Counter {
     /** Messages that had to wait for a receive. */
     RECEIVER_WAITS,

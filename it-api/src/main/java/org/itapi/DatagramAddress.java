@@ -4,7 +4,11 @@ import java.util.Arrays;
 import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
-/** Where a datagram endpoint is, in its provider's own form. Immutable. Send its bytes to a peer on the same provider. */
+/**
+ * Where a datagram endpoint is, in its provider's own form. Immutable. Send its bytes to a peer on the same provider.
+ *
+ * <p>Manual: {@code it_address_handle_create(3)}.
+ */
 public final class DatagramAddress {
     private final byte[] bytes;
 

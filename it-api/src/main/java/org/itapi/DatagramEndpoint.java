@@ -6,6 +6,8 @@ import java.time.Duration;
 /**
  * Sends and receives single messages without a connection. A datagram may be lost or overtaken; one that finds no
  * receive is dropped. One that is too long for its receive fails it. Posts and completions are as on an {@link Endpoint}.
+ *
+ * <p>Manual: {@code it_ep_ud_create(3)}.
  */
 public interface DatagramEndpoint extends Handle {
     /** Returns the zone that made this endpoint. */

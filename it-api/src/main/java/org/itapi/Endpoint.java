@@ -15,6 +15,8 @@ import java.util.Set;
  *
  * <p>{@code post} methods throw {@link Status#QUEUE_FULL} when the queue or its dispatcher has no room. {@code tryPost}
  * methods return false instead, and allocate nothing. A refused post changes nothing.
+ *
+ * <p>Manual: {@code it_ep_rc_create(3)}, {@code it_ep_connect(3)}, {@code it_post(3)}.
  */
 public interface Endpoint extends Handle {
     /** Returns the zone that made this endpoint. */

@@ -8,7 +8,12 @@ import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** An endpoint's queues, rights and timeouts. Immutable. Timeouts that are not set come from the peer's {@link LatencyDomain}. */
+/**
+ * An endpoint's queues, rights and timeouts. Immutable. Timeouts that are not set come from the peer's {@link
+ * LatencyDomain}.
+ *
+ * <p>Manual: {@code it_ep_rc_create(3)}.
+ */
 public final class EndpointOptions {
     private static final class Values extends Fields<Values> {
         int sendDepth = 128;

@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** Where an endpoint is in its life. Open to new constants. */
+/**
+ * Where an endpoint is in its life. Open to new constants.
+ *
+ * <p>Manual: {@code it_ep_query(3)}, {@code itapi-states(7)}.
+ */
 public enum EndpointState {
     /** New or reset. Only receives may be posted. */
     UNCONNECTED,

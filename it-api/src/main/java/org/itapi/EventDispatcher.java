@@ -14,6 +14,8 @@ import java.util.function.Consumer;
  * suits virtual threads.
  *
  * <p>Closing a dispatcher closes the endpoints and listeners that use it, and discards its events.
+ *
+ * <p>Manual: {@code it_evd_create(3)}, {@code it_evd_wait(3)}, {@code itapi-events(7)}.
  */
 public interface EventDispatcher<E extends Event> extends Handle {
     /**

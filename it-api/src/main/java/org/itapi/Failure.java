@@ -5,7 +5,11 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** The cause of a failed call or a broken connection. Immutable. */
+/**
+ * The cause of a failed call or a broken connection. Immutable.
+ *
+ * <p>Manual: {@code it_status(3)}.
+ */
 public final class Failure {
     private final Status status;
     private final String message;

@@ -2,7 +2,11 @@ package org.itapi;
 
 import org.jspecify.annotations.Nullable;
 
-/** Something that holds resources until it is closed. */
+/**
+ * Something that holds resources until it is closed.
+ *
+ * <p>Manual: {@code it_handle(3)}.
+ */
 public interface Handle extends AutoCloseable {
     /** Returns what {@link #attach} last stored. It stays readable after the handle is closed. */
     @Nullable

@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.lang.foreign.MemorySegment;
 
-/** The hash that verify operations use on a region. Open to new constants. */
+/**
+ * The hash that verify operations use on a region. Open to new constants.
+ *
+ * <p>Manual: {@code it_post_flush(3)}.
+ */
 public enum HashAlgorithm {
     /** CRC32C, as 4 bytes, big-endian. */
     CRC32C(4),

@@ -7,7 +7,11 @@ import java.time.Duration;
 import java.util.List;
 import org.itapi.runtime.Providers;
 
-/** An open RDMA device, real or in software: IT-API's IA. Closing it closes everything made from it. */
+/**
+ * An open RDMA device, real or in software: IT-API's IA. Closing it closes everything made from it.
+ *
+ * <p>Manual: {@code it_ia_create(3)}, {@code itapi(7)}.
+ */
 public interface InterfaceAdapter extends Handle {
     /** Lists every adapter, and every provider that has none with the reason, best first. */
     static List<AdapterInfo> list() {

@@ -3,7 +3,11 @@ package org.itapi;
 import java.io.Serial;
 import org.jspecify.annotations.Nullable;
 
-/** A call failed. The message names the cause and the remedy; {@link #status()} is for programs. */
+/**
+ * A call failed. The message names the cause and the remedy; {@link #status()} is for programs.
+ *
+ * <p>Manual: {@code it_status(3)}.
+ */
 public final class ItException extends RuntimeException {
     @Serial
     private static final long serialVersionUID = 1;

@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.util.Set;
 
-/** What an iWARP start-up settled on. Providers implement this, immutably. */
+/**
+ * What an iWARP start-up settled on. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_iwarp_options(3)}.
+ */
 public interface IwarpInfo {
     /** Returns the revision in use. */
     IwarpOptions.Revision revision();

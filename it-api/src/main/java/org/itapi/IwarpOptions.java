@@ -6,7 +6,11 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** How an iWARP connection is set up and framed. Immutable. Needs {@link Capability#IWARP_OPTIONS}. */
+/**
+ * How an iWARP connection is set up and framed. Immutable. Needs {@link Capability#IWARP_OPTIONS}.
+ *
+ * <p>Manual: {@code it_iwarp_options(3)}.
+ */
 public final class IwarpOptions {
     /** The start-up protocol. Open to new constants. */
     public enum Revision {

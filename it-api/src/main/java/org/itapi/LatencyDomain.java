@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.time.Duration;
 
-/** How far away a peer is, which picks the timeouts that options leave unset. Open to new constants. */
+/**
+ * How far away a peer is, which picks the timeouts that options leave unset. Open to new constants.
+ *
+ * <p>Manual: {@code it_ep_rc_create(3)}.
+ */
 public enum LatencyDomain {
     /** The same host or rack: 2 s to connect or disconnect, 250 ms for a receive, 5 s to notice a vanished host. */
     NEAR(2, 250, 5),

@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** A most that an adapter allows; 0 where it lacks the feature. Open to new constants. */
+/**
+ * A most that an adapter allows; 0 where it lacks the feature. Open to new constants.
+ *
+ * <p>Manual: {@code it_ia_query(3)}.
+ */
 public enum Limit {
     /** Bytes in one operation. */
     MESSAGE_SIZE,

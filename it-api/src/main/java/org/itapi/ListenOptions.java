@@ -4,7 +4,11 @@ import java.time.Duration;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** A listener's settings, and its limits on what peers can make it hold. Immutable. */
+/**
+ * A listener's settings, and its limits on what peers can make it hold. Immutable.
+ *
+ * <p>Manual: {@code it_listen_create(3)}.
+ */
 public final class ListenOptions {
     private static final class Values extends Fields<Values> {
         int handshakeLimit = 1024;

@@ -5,7 +5,11 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import org.itapi.runtime.Ranges;
 
-/** A slice of a region, or a gather list of slices. Immutable, so make it once and post it often. */
+/**
+ * A slice of a region, or a gather list of slices. Immutable, so make it once and post it often.
+ *
+ * <p>Manual: {@code it_buffer(3)}.
+ */
 public final class LocalBuffer {
     /** No bytes. */
     public static final LocalBuffer EMPTY = new LocalBuffer(new Slice[0]);

@@ -8,6 +8,8 @@ import java.lang.invoke.VarHandle;
  *
  * <p>After {@link #close()} returns, neither a peer nor the provider touches the memory, windows on it are unlinked,
  * and operations that still name it fail.
+ *
+ * <p>Manual: {@code it_lmr_create(3)}, {@code itapi-memory(7)}.
  */
 public interface LocalMemoryRegion extends Handle {
     /** Returns the zone that made this region. */

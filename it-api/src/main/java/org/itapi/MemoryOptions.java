@@ -4,7 +4,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 
-/** The rights and addressing of a region or window. Immutable. */
+/**
+ * The rights and addressing of a region or window. Immutable.
+ *
+ * <p>Manual: {@code it_lmr_create(3)}.
+ */
 public final class MemoryOptions {
     private static final class Values extends Fields<Values> {
         Set<Access> access = Set.of();

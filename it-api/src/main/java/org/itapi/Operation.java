@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** The kind of a posted operation. Open to new constants. */
+/**
+ * The kind of a posted operation. Open to new constants.
+ *
+ * <p>Manual: {@code it_post(3)}.
+ */
 public enum Operation {
     /** A message into the peer's next receive, or a datagram. */
     SEND,

@@ -4,7 +4,11 @@ import java.net.InetAddress;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** The way to a peer. Providers implement this, immutably. */
+/**
+ * The way to a peer. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_get_pathinfo(3)}.
+ */
 public interface PathInfo {
     /** Returns the number of the local {@link Port}. */
     int port();

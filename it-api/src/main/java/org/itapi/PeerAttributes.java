@@ -5,7 +5,11 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 
-/** What an entry of a {@link PeerTable} says. Immutable. */
+/**
+ * What an entry of a {@link PeerTable} says. Immutable.
+ *
+ * <p>Manual: {@code it_peer_table(3)}.
+ */
 public final class PeerAttributes {
     /** How far a peer is let in. Open to new constants. */
     public enum Admission {

@@ -7,7 +7,11 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Which peers an entry of a {@link PeerTable} is for. Immutable. */
+/**
+ * Which peers an entry of a {@link PeerTable} is for. Immutable.
+ *
+ * <p>Manual: {@code it_peer_table(3)}.
+ */
 public final class PeerMatch {
     private static final PeerMatch ANY = new PeerMatch(null, 0, OptionalInt.empty());
 

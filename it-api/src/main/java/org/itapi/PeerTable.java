@@ -10,6 +10,8 @@ import java.util.Map;
  *
  * <p>A change applies to later connections. One that takes something from a live connection, or changes its access
  * key, breaks it. Datagrams carry no identity that can be relied on, so only their lookups are subject to the table.
+ *
+ * <p>Manual: {@code it_peer_table(3)}.
  */
 public interface PeerTable {
     /**

@@ -3,7 +3,11 @@ package org.itapi;
 import java.net.InetAddress;
 import java.util.List;
 
-/** One of an adapter's attachments to a network, IT-API's spigot. Providers implement this, immutably. */
+/**
+ * One of an adapter's attachments to a network, IT-API's spigot. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_ia_query(3)}.
+ */
 public interface Port {
     /** Returns the port's number, counted from 1. */
     int number();

@@ -3,7 +3,11 @@ package org.itapi;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** A set of flags for a post. Immutable; combining them allocates nothing, and equal sets are the same object. */
+/**
+ * A set of flags for a post. Immutable; combining them allocates nothing, and equal sets are the same object.
+ *
+ * <p>Manual: {@code it_post(3)}, {@code itapi-ordering(7)}.
+ */
 public final class PostFlags {
     private static final List<String> NAMES =
             List.of("UNSIGNALLED", "QUIET", "SOLICITED", "READ_FENCE", "UNLINK_FENCE", "UNLINK_SINK", "MORE");

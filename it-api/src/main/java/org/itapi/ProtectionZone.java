@@ -6,7 +6,11 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
-/** A set of memory and endpoints that may be used together: IT-API's PZ. A key works only in its own zone. */
+/**
+ * A set of memory and endpoints that may be used together: IT-API's PZ. A key works only in its own zone.
+ *
+ * <p>Manual: {@code it_pz_create(3)}, {@code it_lmr_create(3)}.
+ */
 public interface ProtectionZone extends Handle {
     /** Returns the adapter that made this zone. */
     InterfaceAdapter adapter();

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its bytes are the address (8), the key (4) and the length (8), big-endian. That layout never changes; another
  * would come under another method's name.
+ *
+ * <p>Manual: {@code it_buffer(3)}.
  */
 public final class RemoteBuffer {
     /** The size of {@link #toBytes()}. */

@@ -3,6 +3,8 @@ package org.itapi;
 /**
  * A revocable window on a {@link LocalMemoryRegion}: IT-API's RMR. It may grant remote rights that its region does
  * not. Link and unlink it by posting to an {@link Endpoint}.
+ *
+ * <p>Manual: {@code it_rmr_create(3)}.
  */
 public interface RemoteMemoryRegion extends Handle {
     /** Where a window's key works. Open to new constants. */

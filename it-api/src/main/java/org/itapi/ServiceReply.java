@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** The answer to a service lookup. Providers implement this, immutably. */
+/**
+ * The answer to a service lookup. Providers implement this, immutably.
+ *
+ * <p>Manual: {@code it_ud_service_request(3)}.
+ */
 public interface ServiceReply {
     /** Returns the datagram endpoint to use. */
     DatagramAddress address();

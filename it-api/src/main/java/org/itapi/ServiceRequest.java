@@ -2,7 +2,11 @@ package org.itapi;
 
 import java.net.InetSocketAddress;
 
-/** A peer asks which datagram endpoint serves an address. Answer once. */
+/**
+ * A peer asks which datagram endpoint serves an address. Answer once.
+ *
+ * <p>Manual: {@code it_ud_service_request(3)}.
+ */
 public interface ServiceRequest extends Event {
     /** Returns the listener that the lookup came to. */
     Listener listener();

@@ -5,6 +5,8 @@ package org.itapi;
  * and names that endpoint. A receive holds its place in the queue until its completion is consumed.
  *
  * <p>Receives that an ended endpoint did not take stay posted. Closing the queue closes its endpoints and discards them.
+ *
+ * <p>Manual: {@code it_srq_create(3)}.
  */
 public interface SharedReceiveQueue extends Handle {
     /** Returns the zone that made this queue. */

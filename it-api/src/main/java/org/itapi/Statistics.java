@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** A snapshot of an endpoint's or an adapter's counters. Immutable. Taking it does not slow the data path. */
+/**
+ * A snapshot of an endpoint's or an adapter's counters. Immutable. Taking it does not slow the data path.
+ *
+ * <p>Manual: {@code it_statistics(3)}.
+ */
 public interface Statistics {
     /** Returns how many operations of a kind have succeeded. */
     long operations(Operation operation);

@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** Why a call, an operation or a connection failed. Open to new constants. */
+/**
+ * Why a call, an operation or a connection failed. Open to new constants.
+ *
+ * <p>Manual: {@code it_status(3)}.
+ */
 public enum Status {
     /** Nothing failed. */
     SUCCESS,

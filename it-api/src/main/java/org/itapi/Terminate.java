@@ -3,7 +3,11 @@ package org.itapi;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** The cause in an iWARP Terminate message (RFC 5040, section 4.8). Immutable. */
+/**
+ * The cause in an iWARP Terminate message (RFC 5040, section 4.8). Immutable.
+ *
+ * <p>Manual: {@code it_status(3)}.
+ */
 public final class Terminate {
     private final int layer;
     private final int type;

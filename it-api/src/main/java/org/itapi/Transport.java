@@ -1,6 +1,10 @@
 package org.itapi;
 
-/** What carries an adapter's traffic. Open to new constants. */
+/**
+ * What carries an adapter's traffic. Open to new constants.
+ *
+ * <p>Manual: {@code it_ia_query(3)}.
+ */
 public enum Transport {
     /** Shared memory on one host. */
     SHARED_MEMORY,

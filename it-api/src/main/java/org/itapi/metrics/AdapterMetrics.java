@@ -21,6 +21,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Shows an adapter's {@link Statistics} as meters named {@code itapi.*}, tagged with the adapter's name. They are read
  * from plain counters when the registry asks, at no cost to the data path.
+ *
+ * <p>Manual: {@code it_statistics(3)}.
  */
 @SuppressWarnings("exports") // Micrometer is optional, so the module cannot require it transitively.
 public final class AdapterMetrics implements MeterBinder {

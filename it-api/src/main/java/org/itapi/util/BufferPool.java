@@ -15,7 +15,11 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.ProtectionZone;
 import org.itapi.Status;
 
-/** Buffers of one size, cut from one allocated region. Any thread may use it. It is closed with its zone. */
+/**
+ * Buffers of one size, cut from one allocated region. Any thread may use it. It is closed with its zone.
+ *
+ * <p>Manual: {@code it_buffer_pool(3)}.
+ */
 public final class BufferPool implements AutoCloseable {
     /** One buffer. Closing it gives it back; do that only once its operations have completed. */
     public final class Buffer implements AutoCloseable {

@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * Lets each of many threads, virtual ones above all, wait for its own operation on a shared dispatcher.
  *
  * <p>It takes the dispatcher's callback, and keeps negative cookies for itself. Any thread may use it.
+ *
+ * <p>Manual: {@code it_completion_router(3)}.
  */
 public final class CompletionRouter implements AutoCloseable {
     /** Silent operations free room without a completion, so a wait for room also looks this often. */
