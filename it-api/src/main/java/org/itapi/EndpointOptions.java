@@ -91,7 +91,7 @@ public final class EndpointOptions {
         return values.receiveDepth;
     }
 
-    /** Sets how many slices a buffer may have. The default is 4. */
+    /** Sets how many slices a buffer may have. The default, 4, is lowered to the adapter's limit if need be. */
     public EndpointOptions withGather(int slices) {
         return with(v -> v.gather = Arguments.atLeast("The gather limit", slices, 1));
     }

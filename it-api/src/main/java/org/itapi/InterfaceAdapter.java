@@ -71,7 +71,7 @@ public interface InterfaceAdapter extends Handle {
     /** Makes a dispatcher for connection requests. Those beyond {@code size} unanswered ones are rejected. */
     EventDispatcher<ConnectionRequest> createRequestDispatcher(int size);
 
-    /** Makes a dispatcher for connection events. Each endpoint brings its own room, so {@code size} limits nothing. */
+    /** Makes a dispatcher for connection events. Each endpoint brings its own room, so {@code size} bounds only the threshold. */
     EventDispatcher<ConnectionEvent> createConnectionDispatcher(int size);
 
     /**
