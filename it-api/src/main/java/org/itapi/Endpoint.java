@@ -65,11 +65,17 @@ public interface Endpoint extends Handle {
     void convert(SocketChannel socket, ConnectOptions options);
 
     /**
-     * Turns a connected socket into this endpoint in raw RDMAC mode, with no start-up frames. The active side gives
-     * its last streaming message, and is established by the peer's first FPDU. The passive side reads that message
-     * from the socket, gives an empty array, and is established at once. Needs {@link Capability#SOCKET_CONVERSION}.
+     * Turns a connected socket into this endpoint in raw RDMAC mode, with no start-up frames, as the active side. It
+     * sends a last streaming message of 1 byte or more, and is established by the peer's first FPDU. Needs {@link
+     * Capability#SOCKET_CONVERSION}.
      */
     void convertRaw(SocketChannel socket, byte[] lastStreamingMessage);
+
+    /**
+     * Answers a peer's {@link #convertRaw}: call it after reading the last streaming message from the socket. This side
+     * is established at once, and must send first. Needs {@link Capability#SOCKET_CONVERSION}.
+     */
+    void acceptRaw(SocketChannel socket);
 
     /**
      * Delivers the work posted so far, within the disconnect timeout, and then ends the connection. It does not wait:
@@ -107,6 +113,11 @@ public interface Endpoint extends Handle {
      * Sends a message that unlinks one of the peer's keys before its receive completes. The key must be that of a
      * narrow window on this connection. Needs {@link Capability#REMOTE_UNLINK}.
      */
+    default void postSendAndUnlink(LocalBuffer source, RemoteBuffer unlink, long cookie) {
+        postSendAndUnlink(source, unlink, cookie, PostFlags.NONE);
+    }
+
+    /** Sends and unlinks, with flags. */
     void postSendAndUnlink(LocalBuffer source, RemoteBuffer unlink, long cookie, PostFlags flags);
 
     /** Copies {@code source} to the start of {@code target}, which must be as long or longer. The peer is not told. */
@@ -118,6 +129,11 @@ public interface Endpoint extends Handle {
     void postWrite(LocalBuffer source, RemoteBuffer target, long cookie, PostFlags flags);
 
     /** Writes, and then completes one of the peer's receives with 32 bits. Needs {@link Capability#IMMEDIATE_DATA}. */
+    default void postWriteWithImmediate(LocalBuffer source, RemoteBuffer target, int immediate, long cookie) {
+        postWriteWithImmediate(source, target, immediate, cookie, PostFlags.NONE);
+    }
+
+    /** Writes with immediate data, with flags. */
     void postWriteWithImmediate(LocalBuffer source, RemoteBuffer target, int immediate, long cookie, PostFlags flags);
 
     /** Fills {@code sink} from the start of {@code source}, which must be as long or longer. It sees earlier Writes. */
@@ -129,6 +145,11 @@ public interface Endpoint extends Handle {
     void postRead(LocalBuffer sink, RemoteBuffer source, long cookie, PostFlags flags);
 
     /** Reads all of {@code source} into a window that is linked with {@link Access#REMOTE_WRITE}, at an offset in it. */
+    default void postRead(RemoteMemoryRegion sink, long offset, RemoteBuffer source, long cookie) {
+        postRead(sink, offset, source, cookie, PostFlags.NONE);
+    }
+
+    /** Reads into a window, with flags. */
     void postRead(RemoteMemoryRegion sink, long offset, RemoteBuffer source, long cookie, PostFlags flags);
 
     /**
@@ -167,6 +188,11 @@ public interface Endpoint extends Handle {
      * Links a region from {@link ProtectionZone#createUnlinkedRegion()} to the caller's native memory, under a new
      * key. Later sends on this endpoint may use it at once; receives and other endpoints, once the link is complete.
      */
+    default RemoteBuffer postLink(LocalMemoryRegion region, MemorySegment memory, long cookie, Access... access) {
+        return postLink(region, memory, MemoryOptions.of(access), cookie, PostFlags.NONE);
+    }
+
+    /** Links a region, with options and flags. */
     RemoteBuffer postLink(
             LocalMemoryRegion region, MemorySegment memory, MemoryOptions options, long cookie, PostFlags flags);
 
@@ -178,25 +204,50 @@ public interface Endpoint extends Handle {
     /** Unlinks a window, with flags. */
     void postUnlink(RemoteMemoryRegion window, long cookie, PostFlags flags);
 
-    /** Unlinks a linked region. Give {@link PostFlags#UNLINK_FENCE} if earlier operations still use it. */
+    /** Unlinks a linked region that no earlier operation still uses. */
+    default void postUnlink(LocalMemoryRegion region, long cookie) {
+        postUnlink(region, cookie, PostFlags.NONE);
+    }
+
+    /** Unlinks a linked region, with flags. Give {@link PostFlags#UNLINK_FENCE} if earlier operations still use it. */
     void postUnlink(LocalMemoryRegion region, long cookie, PostFlags flags);
 
     /**
      * Completes when this endpoint's earlier Writes to a range are visible or durable. Like the other placement
      * operations it needs its capability, its right on the key, and each side's {@link PeerTable} to allow it.
      */
+    default void postFlush(RemoteBuffer range, FlushMode mode, long cookie) {
+        postFlush(range, mode, cookie, PostFlags.NONE);
+    }
+
+    /** Flushes, with flags. */
     void postFlush(RemoteBuffer range, FlushMode mode, long cookie, PostFlags flags);
 
     /** Stores 8 aligned bytes indivisibly, in the peer's byte order, once earlier flushes and verifies have succeeded. */
+    default void postAtomicWrite(RemoteBuffer target, long value, long cookie) {
+        postAtomicWrite(target, value, cookie, PostFlags.NONE);
+    }
+
+    /** Stores 8 bytes indivisibly, with flags. */
     void postAtomicWrite(RemoteBuffer target, long value, long cookie, PostFlags flags);
 
     /** Fetches the peer's hash of a range into {@code hash}, which must be exactly as long as that region's hash. */
+    default void postVerifyCompute(LocalBuffer hash, RemoteBuffer range, long cookie) {
+        postVerifyCompute(hash, range, cookie, PostFlags.NONE);
+    }
+
+    /** Fetches a hash, with flags. */
     void postVerifyCompute(LocalBuffer hash, RemoteBuffer range, long cookie, PostFlags flags);
 
     /**
      * Has the peer compare its hash of a range with {@code hash}. A mismatch breaks the connection with {@link
      * Status#VERIFY_MISMATCH}, so nothing posted later takes effect.
      */
+    default void postVerifyCheck(LocalBuffer hash, RemoteBuffer range, long cookie) {
+        postVerifyCheck(hash, range, cookie, PostFlags.NONE);
+    }
+
+    /** Has a hash compared, with flags. */
     void postVerifyCheck(LocalBuffer hash, RemoteBuffer range, long cookie, PostFlags flags);
 
     /** Posts a receive, or returns false if there is no room. */

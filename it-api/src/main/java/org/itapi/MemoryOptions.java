@@ -25,7 +25,12 @@ public final class MemoryOptions {
         this.values = values;
     }
 
-    /** Returns options with these remote rights, absolute addresses, and local read and write. */
+    /** Returns options with no remote rights, absolute addresses, and local read and write. */
+    public static MemoryOptions defaults() {
+        return LOCAL;
+    }
+
+    /** Returns the defaults with these remote rights. */
     public static MemoryOptions of(Access... access) {
         return LOCAL.withAccess(access);
     }

@@ -44,8 +44,8 @@ public final class PostFlags {
         this.bits = bits;
     }
 
-    /** Returns the flags of both sets. */
-    public PostFlags and(PostFlags other) {
+    /** Returns this set plus the flags of another. */
+    public PostFlags with(PostFlags other) {
         return SETS[bits | other.bits];
     }
 

@@ -100,12 +100,12 @@ public final class LogWriter implements AutoCloseable {
 
         // tag::append[]
         // The replica takes these in order and stops at a failure, so the pointer passes only what is safe and right.
-        PostFlags chained = PostFlags.UNSIGNALLED.and(PostFlags.MORE);
+        PostFlags chained = PostFlags.UNSIGNALLED.with(PostFlags.MORE);
         endpoint.postWrite(entry, place, 1, chained);
         endpoint.postFlush(place, FlushMode.DURABLE, 2, chained);
         endpoint.postVerifyCheck(hash, place, 3, chained);
         endpoint.postAtomicWrite(pointer, committed + size, 4, chained);
-        endpoint.postFlush(pointer, FlushMode.DURABLE, 5, PostFlags.NONE);
+        endpoint.postFlush(pointer, FlushMode.DURABLE, 5);
         // end::append[]
         try {
             Completion completion = completions.take(TIMEOUT);

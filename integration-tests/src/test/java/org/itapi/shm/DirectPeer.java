@@ -29,7 +29,7 @@ final class DirectPeer {
         ShmDevice device = ShmDevice.open(AdapterOptions.defaults().withStallTimeout(Node.WAIT), null);
         zone = new ShmZone(device);
         memory = zone.allocate((long) WORDS * Cell.SIZE, Arena.global());
-        one = zone.register(Arena.global().allocateFrom(JAVA_LONG, 1), MemoryOptions.of());
+        one = zone.register(Arena.global().allocateFrom(JAVA_LONG, 1), MemoryOptions.defaults());
         MemorySegment channel = Arena.global().allocate(Channel.SIZE, SharedFile.PAGE);
         direct = new DirectAccess(new Channel(channel, true));
 

@@ -16,11 +16,11 @@ import org.jspecify.annotations.Nullable;
 /** What connected and datagram endpoints share: the lock, the two ledgers, the counters, and the start of a post. */
 abstract class AbstractEndpoint extends AbstractHandle {
     static final PostFlags NOT_FOR_RECEIVE = PostFlags.UNSIGNALLED
-            .and(PostFlags.SOLICITED)
-            .and(PostFlags.READ_FENCE)
-            .and(PostFlags.UNLINK_FENCE)
-            .and(PostFlags.UNLINK_SINK);
-    static final PostFlags NOT_FOR_SEND = PostFlags.UNLINK_FENCE.and(PostFlags.UNLINK_SINK);
+            .with(PostFlags.SOLICITED)
+            .with(PostFlags.READ_FENCE)
+            .with(PostFlags.UNLINK_FENCE)
+            .with(PostFlags.UNLINK_SINK);
+    static final PostFlags NOT_FOR_SEND = PostFlags.UNLINK_FENCE.with(PostFlags.UNLINK_SINK);
 
     /** How ring slots name an endpoint. It is emptied after the close, so that stale slots keep nothing alive. */
     static final class Tag {

@@ -137,7 +137,7 @@ final class Lmr extends AbstractHandle implements LocalMemoryRegion {
     @Override
     public MemoryOptions options() {
         View now = view;
-        return linked && now != null ? now.options : MemoryOptions.of();
+        return linked && now != null ? now.options : MemoryOptions.defaults();
     }
 
     @Override

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The posts of a connected endpoint: each checks its arguments, and then fills one entry of the send ledger. */
 abstract class PostingEndpoint extends AbstractEndpoint implements Endpoint {
-    private static final PostFlags NOT_FOR_WRITE = NOT_FOR_SEND.and(PostFlags.SOLICITED);
+    private static final PostFlags NOT_FOR_WRITE = NOT_FOR_SEND.with(PostFlags.SOLICITED);
     private static final PostFlags NOT_FOR_READ = NOT_FOR_WRITE.without(PostFlags.UNLINK_SINK);
     private static final PostFlags NOT_FOR_UNLINK = NOT_FOR_WRITE.without(PostFlags.UNLINK_FENCE);
 
@@ -171,7 +171,7 @@ abstract class PostingEndpoint extends AbstractEndpoint implements Endpoint {
     private void submitWithUnlink(Request read, Supplier<Links> links) {
         submitLink(2, () -> {
             Request unlink = sends.claimSecond(
-                    Operation.UNLINK, read.cookie, read.flags().and(PostFlags.UNLINK_FENCE));
+                    Operation.UNLINK, read.cookie, read.flags().with(PostFlags.UNLINK_FENCE));
             unlink.reportedAs = read.reportedAs;
             unlink.moved = read.moved;
             read.marks |= Request.HIDDEN;

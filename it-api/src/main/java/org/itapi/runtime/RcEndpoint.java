@@ -157,7 +157,20 @@ final class RcEndpoint extends PostingEndpoint {
 
     @Override
     public void convertRaw(SocketChannel socket, byte[] lastStreamingMessage) {
-        byte[] message = lastStreamingMessage.clone();
+        if (lastStreamingMessage.length == 0) {
+            throw Errors.of(
+                    Status.INVALID_ARGUMENT,
+                    "The last streaming message is empty. Give 1 byte or more, or call acceptRaw on the passive side.");
+        }
+        startRaw(socket, lastStreamingMessage.clone());
+    }
+
+    @Override
+    public void acceptRaw(SocketChannel socket) {
+        startRaw(socket, new byte[0]);
+    }
+
+    private void startRaw(SocketChannel socket, byte[] message) {
         start(
                 EndpointMachine.Event.CONVERT_RAW,
                 peerOf(socket),

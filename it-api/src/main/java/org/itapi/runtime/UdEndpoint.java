@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A datagram endpoint. A failed operation fails alone. */
 final class UdEndpoint extends AbstractEndpoint implements DatagramEndpoint {
-    private static final PostFlags NOT_FOR_DATAGRAM = NOT_FOR_SEND.and(PostFlags.READ_FENCE);
+    private static final PostFlags NOT_FOR_DATAGRAM = NOT_FOR_SEND.with(PostFlags.READ_FENCE);
 
     private final DatagramPair pair;
     private final DatagramAddress address;

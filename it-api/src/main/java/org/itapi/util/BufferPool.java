@@ -3,6 +3,7 @@ package org.itapi.util;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.BlockingDeque;
 import java.util.concurrent.LinkedBlockingDeque;
 import java.util.concurrent.TimeUnit;
@@ -91,8 +92,23 @@ public final class BufferPool implements AutoCloseable {
      * @throws ItException {@link Status#TIMED_OUT}, {@link Status#INTERRUPTED} or {@link Status#CLOSED}
      */
     public Buffer acquire(Duration timeout) {
-        Buffer buffer = new Deadline(timeout, region)
-                .await("a free buffer", nanos -> free.pollFirst(nanos, TimeUnit.NANOSECONDS));
+        return lend(new Deadline(timeout, region)
+                .await("a free buffer", nanos -> free.pollFirst(nanos, TimeUnit.NANOSECONDS)));
+    }
+
+    /**
+     * Takes a free buffer, if there is one. Never blocks, so it suits a completion's handler.
+     *
+     * @throws ItException {@link Status#CLOSED}
+     */
+    public Optional<Buffer> tryAcquire() {
+        if (!region.isOpen()) {
+            throw new ItException(Status.CLOSED, "The pool is closed. Allocate a new one.");
+        }
+        return Optional.ofNullable(free.pollFirst()).map(BufferPool::lend);
+    }
+
+    private static Buffer lend(Buffer buffer) {
         buffer.lent.set(true);
         return buffer;
     }

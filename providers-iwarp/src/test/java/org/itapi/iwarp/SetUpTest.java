@@ -159,7 +159,7 @@ class SetUpTest {
             SocketChannel[] sockets = sockets();
             active.endpoint.convertRaw(sockets[0], new byte[] {'G'});
             assertEquals(1, sockets[1].read(ByteBuffer.allocate(8)));
-            passive.endpoint.convertRaw(sockets[1], new byte[0]);
+            passive.endpoint.acceptRaw(sockets[1]);
             IwarpInfo terms = passive.expect(Kind.ESTABLISHED)
                     .info()
                     .orElseThrow()
@@ -184,7 +184,7 @@ class SetUpTest {
                 var _ = sockets[1]) {
             assertEquals(
                     Status.INVALID_ARGUMENT,
-                    assertThrows(ItException.class, () -> end.endpoint.convertRaw(mine, new byte[0]))
+                    assertThrows(ItException.class, () -> end.endpoint.acceptRaw(mine))
                             .status());
             assertTrue(mine.isOpen() && mine.isBlocking());
         }

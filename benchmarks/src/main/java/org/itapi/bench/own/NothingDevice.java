@@ -13,7 +13,7 @@ import org.itapi.tools.support.Connections;
 
 /** A connected endpoint of the real verbs provider, on the stand-in library that {@code nothing.c} builds. */
 final class NothingDevice implements AutoCloseable, Consumer<CompletionView> {
-    private static final PostFlags IN_BATCH = PostFlags.UNSIGNALLED.and(PostFlags.MORE);
+    private static final PostFlags IN_BATCH = PostFlags.UNSIGNALLED.with(PostFlags.MORE);
 
     private final InterfaceAdapter adapter = InterfaceAdapter.open("verbs:nothing");
     private final CompletionDispatcher completions = adapter.createCompletionDispatcher(256);

@@ -120,7 +120,7 @@ final class CapabilityRules extends ApiRules {
                 Status.UNSUPPORTED,
                 () -> a.endpoint().convert(socket, ConnectOptions.defaults()),
                 Capability.SOCKET_CONVERSION);
-        refused(Status.UNSUPPORTED, () -> a.endpoint().convertRaw(socket, new byte[0]), Capability.SOCKET_CONVERSION);
+        refused(Status.UNSUPPORTED, () -> a.endpoint().acceptRaw(socket), Capability.SOCKET_CONVERSION);
         refused(
                 Status.UNSUPPORTED,
                 () -> b.adapter().listen(socket, b.requests(), ListenOptions.defaults()),

@@ -81,7 +81,7 @@ final class EndpointRules extends ApiRules {
         b.endpoint().postReceive(inbox.buffer(), 1);
         a.endpoint().postWrite(source.buffer(), target.remoteBuffer(), 2);
         a.endpoint().postRead(sink.buffer(), target.remoteBuffer(), 3);
-        a.endpoint().postSend(source.buffer(), 4, PostFlags.UNSIGNALLED.and(PostFlags.MORE));
+        a.endpoint().postSend(source.buffer(), 4, PostFlags.UNSIGNALLED.with(PostFlags.MORE));
         a.endpoint().disconnect();
         b.event(Kind.DISCONNECTED);
         assertEquals(Optional.of("RECEIVE 1 SUCCESS"), b.completions().tryTake().map(Side::describe));

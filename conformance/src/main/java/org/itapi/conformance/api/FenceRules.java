@@ -9,12 +9,10 @@ import static org.itapi.Operation.RECEIVE;
 import static org.itapi.Operation.SEND;
 import static org.itapi.Operation.UNLINK;
 import static org.itapi.Operation.WRITE;
-import static org.itapi.PostFlags.NONE;
 
 import java.lang.foreign.MemorySegment;
 import org.itapi.Capability;
 import org.itapi.LocalMemoryRegion;
-import org.itapi.MemoryOptions;
 import org.itapi.PostFlags;
 import org.itapi.RemoteMemoryRegion;
 import org.itapi.conformance.Rule;
@@ -94,7 +92,7 @@ final class FenceRules extends ApiRules {
         LocalMemoryRegion sink = b.memory(64);
         link(a, window, middle.buffer(), REMOTE_WRITE);
         b.endpoint().postReceive(sink.buffer(), 1);
-        a.endpoint().postRead(window, 0, source.remoteBuffer(), 2, NONE);
+        a.endpoint().postRead(window, 0, source.remoteBuffer(), 2);
         a.endpoint().postUnlink(window, 3, PostFlags.UNLINK_FENCE);
         a.endpoint().postSend(middle.slice(SIZE - 64, 64), 4);
         a.succeeded(READ, 2);
@@ -115,7 +113,7 @@ final class FenceRules extends ApiRules {
         MemorySegment memory = fixture().segment(SIZE).copyFrom(MemorySegment.ofArray(Bytes.pattern(SIZE, 1)));
         LocalMemoryRegion region = a.zone().createUnlinkedRegion();
         LocalMemoryRegion target = b.memory(SIZE, REMOTE_WRITE);
-        a.endpoint().postLink(region, memory, MemoryOptions.of(), 1, NONE);
+        a.endpoint().postLink(region, memory, 1);
         a.endpoint().postWrite(region.buffer(), target.remoteBuffer(), 2);
         a.endpoint().postUnlink(region, 3, PostFlags.UNLINK_FENCE);
         a.succeeded(LINK, 1);

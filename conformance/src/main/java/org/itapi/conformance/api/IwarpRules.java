@@ -215,9 +215,10 @@ final class IwarpRules extends ApiRules {
     void convertRaw() throws IOException {
         List<SocketChannel> sockets = rawSockets();
         byte[] last = Bytes.pattern(6, 1);
+        refused(Status.INVALID_ARGUMENT, () -> a.endpoint().convertRaw(sockets.get(0), new byte[0]), "acceptRaw");
         a.endpoint().convertRaw(sockets.get(0), last);
         Bytes.assertSame(last, read(sockets.get(1), 6), "The last streaming message");
-        b.endpoint().convertRaw(sockets.get(1), new byte[0]);
+        b.endpoint().acceptRaw(sockets.get(1));
         b.event(Kind.ESTABLISHED);
         a.staysQuiet();
         assertEquals(EndpointState.PASSIVE_WAITING, a.endpoint().state());
@@ -301,7 +302,7 @@ final class IwarpRules extends ApiRules {
         a.endpoint().convertRaw(sockets.get(0), new byte[1]);
         a.endpoint().disconnect();
         read(sockets.get(1), 1);
-        b.endpoint().convertRaw(sockets.get(1), new byte[0]);
+        b.endpoint().acceptRaw(sockets.get(1));
         b.event(Kind.ESTABLISHED);
         b.endpoint().postWrite(EMPTY, RemoteBuffer.EMPTY, 1);
         a.event(Kind.ESTABLISHED);

@@ -59,7 +59,7 @@ final class PlacementRules extends ApiRules {
         LocalMemoryRegion source = a.filled(4 * LARGE, 1);
         LocalMemoryRegion target = b.memory(4 * LARGE, REMOTE_WRITE, Access.REMOTE_FLUSH);
         a.endpoint().postWrite(source.buffer(), target.remoteBuffer(), 1, PostFlags.UNSIGNALLED);
-        a.endpoint().postFlush(target.remoteBuffer(), FlushMode.VISIBLE, 2, NONE);
+        a.endpoint().postFlush(target.remoteBuffer(), FlushMode.VISIBLE, 2);
         a.succeeded(Operation.FLUSH, 2);
         assertEquals(
                 source.segment().get(JAVA_LONG, 4 * LARGE - 8), target.segment().get(JAVA_LONG, 4 * LARGE - 8));
@@ -131,7 +131,7 @@ final class PlacementRules extends ApiRules {
             long seen = (long) JAVA_LONG.varHandle().getVolatile(target.segment(), 8L);
             assertEquals(0, seen % ones, "A torn value, 0x" + Long.toHexString(seen));
         }
-        a.endpoint().postAtomicWrite(word, 0x11223344_55667788L, 0, NONE);
+        a.endpoint().postAtomicWrite(word, 0x11223344_55667788L, 0);
         a.succeeded(Operation.ATOMIC_WRITE, 0);
         pair.sync();
         assertArrayEquals(
@@ -152,7 +152,7 @@ final class PlacementRules extends ApiRules {
         LocalMemoryRegion hash = a.sink(algorithm.length());
         RemoteBuffer range = target.remoteBuffer().slice(3, 300_001);
         a.endpoint().postWrite(a.filled(300_001, 1).buffer(), range, 1, PostFlags.UNSIGNALLED);
-        a.endpoint().postVerifyCompute(hash.buffer(), range, 2, NONE);
+        a.endpoint().postVerifyCompute(hash.buffer(), range, 2);
         a.succeeded(Operation.VERIFY_COMPUTE, 2);
         Bytes.assertSame(reference(algorithm, Bytes.pattern(300_001, 1)), Bytes.of(hash.segment()), "The hash");
     }
@@ -280,7 +280,7 @@ final class PlacementRules extends ApiRules {
         RemoteBuffer range = log.remoteBuffer().slice(16, LARGE - 16);
         a.endpoint().postWrite(record.buffer(), range, 1);
         a.endpoint().postFlush(range, FlushMode.VISIBLE, 2, NONE);
-        a.endpoint().postVerifyCheck(hash.buffer(), range, 3, NONE);
+        a.endpoint().postVerifyCheck(hash.buffer(), range, 3);
         a.endpoint().postAtomicWrite(log.remoteBuffer(), 77, 4, NONE);
         a.endpoint().postWrite(record.slice(0, 8), log.remoteBuffer().slice(8, 8), 5, PostFlags.UNSIGNALLED);
         return log;

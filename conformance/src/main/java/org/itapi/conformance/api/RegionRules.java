@@ -230,7 +230,7 @@ final class RegionRules extends ApiRules {
         write(pair, source.buffer(), old);
         Bytes.assertSame(source.segment(), first, "The first memory");
         first.fill((byte) 0);
-        b.endpoint().postUnlink(region, 2, NONE);
+        b.endpoint().postUnlink(region, 2);
         RemoteBuffer key = b.endpoint().postLink(region, second, MemoryOptions.of(REMOTE_WRITE), 3, NONE);
         b.succeeded(UNLINK, 2);
         b.succeeded(LINK, 3);
@@ -273,7 +273,7 @@ final class RegionRules extends ApiRules {
         connect();
         LocalMemoryRegion region = a.zone().createUnlinkedRegion();
         MemorySegment memory = fixture().segment(64);
-        MemoryOptions options = MemoryOptions.of();
+        MemoryOptions options = MemoryOptions.defaults();
         refused(Status.INVALID_STATE, () -> a.endpoint().postUnlink(region, 1, NONE));
         refused(
                 Status.UNSUITABLE_MEMORY,

@@ -225,7 +225,7 @@ final class TransferRules extends ApiRules {
         LocalMemoryRegion sink = b.memory(16);
         b.endpoint().postReceive(sink.buffer(), 1);
         b.endpoint().postReceive(EMPTY, 2);
-        a.endpoint().postWriteWithImmediate(source.slice(0, size), target.remoteBuffer(), 0x8badf00d, 3, NONE);
+        a.endpoint().postWriteWithImmediate(source.slice(0, size), target.remoteBuffer(), 0x8badf00d, 3);
         assertTrue(a.endpoint().tryPostWriteWithImmediate(source, size, 8, target.remoteBuffer(), size, 0, 4, NONE));
         Completion receive = b.succeeded(RECEIVE, 1);
         Bytes.assertSame(source.segment().asSlice(0, size), target.segment().asSlice(0, size), "The target");

@@ -118,7 +118,7 @@ final class ValueRules extends ApiRules {
         LocalBuffer list = LocalBuffer.gather(LocalBuffer.of(region, 32, 8), LocalBuffer.of(region, 0, 8));
         assertEquals(region.segment().asSlice(1, 3), list.slice(9, 3).segment());
         refused(Status.INVALID_ARGUMENT, list::segment, 2);
-        PostFlags flags = PostFlags.MORE.and(PostFlags.QUIET);
+        PostFlags flags = PostFlags.MORE.with(PostFlags.QUIET);
         assertTrue(flags.has(PostFlags.QUIET) && !flags.has(PostFlags.SOLICITED));
         assertSame(PostFlags.MORE, flags.without(PostFlags.QUIET));
     }

@@ -274,7 +274,7 @@ final class WindowRules extends ApiRules {
         connect();
         RemoteMemoryRegion window = window(b, Scope.NARROW);
         LocalMemoryRegion memory = b.memory(64);
-        LocalMemoryRegion readOnly = b.memory(64, MemoryOptions.of().withReadOnly(true));
+        LocalMemoryRegion readOnly = b.memory(64, MemoryOptions.defaults().withReadOnly(true));
         refused(Status.INVALID_STATE, () -> b.endpoint().postUnlink(window, 1));
         refused(
                 Status.WRONG_ZONE,
@@ -305,7 +305,7 @@ final class WindowRules extends ApiRules {
         LocalMemoryRegion sink = b.memory(64);
         RemoteBuffer key = link(b, window, memory.buffer(), REMOTE_WRITE);
         b.endpoint().postReceive(sink.buffer(), 1);
-        a.endpoint().postSendAndUnlink(source.buffer(), key, 2, NONE);
+        a.endpoint().postSendAndUnlink(source.buffer(), key, 2);
         Completion receive = b.succeeded(RECEIVE, 1);
         a.succeeded(SEND, 2);
         assertTrue(receive.hasUnlinkedKey(), "hasUnlinkedKey()");

@@ -100,7 +100,7 @@ final class EdgeRules extends WireRules {
         Link link = bench.connect();
         for (int sent = 0; sent < MANY; sent += BATCH) {
             for (int i = 1; i <= BATCH; i++) {
-                PostFlags flags = i < BATCH ? PostFlags.UNSIGNALLED.and(PostFlags.MORE) : PostFlags.NONE;
+                PostFlags flags = i < BATCH ? PostFlags.UNSIGNALLED.with(PostFlags.MORE) : PostFlags.NONE;
                 link.app().endpoint().postSend(LocalBuffer.EMPTY, sent + i, flags);
             }
             for (int i = 1; i <= BATCH; i++) {

@@ -174,7 +174,7 @@ final class ModelProgram {
                 key.handle().close();
                 return;
             }
-            PostFlags flags = flags(false).and(random.nextBoolean() ? PostFlags.UNLINK_FENCE : PostFlags.NONE);
+            PostFlags flags = flags(false).with(random.nextBoolean() ? PostFlags.UNLINK_FENCE : PostFlags.NONE);
             if (key.handle() instanceof RemoteMemoryRegion window) {
                 endpoint.postUnlink(window, expect(Operation.UNLINK, 0, flags), flags);
             } else if (key.handle() instanceof LocalMemoryRegion region && own.linkable.contains(region)) {
@@ -357,7 +357,7 @@ final class ModelProgram {
             PostFlags flags = any(List.of(PostFlags.NONE, PostFlags.NONE, PostFlags.UNSIGNALLED, PostFlags.MORE));
             if (needsFence || random.nextInt(10) == 0) {
                 reading.clear();
-                return flags.and(PostFlags.READ_FENCE);
+                return flags.with(PostFlags.READ_FENCE);
             }
             return flags;
         }

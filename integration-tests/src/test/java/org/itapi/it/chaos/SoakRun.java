@@ -96,7 +96,7 @@ final class SoakRun {
         long before = THREADS.getCurrentThreadAllocatedBytes();
         for (int i = 0; i < 16; i++) {
             assertTrue(far.tryPostReceive(remote, 1024, 64, i, PostFlags.NONE)
-                    && near.tryPostWrite(local, 0, 64, target, 64, i, write.and(PostFlags.MORE))
+                    && near.tryPostWrite(local, 0, 64, target, 64, i, write.with(PostFlags.MORE))
                     && near.tryPostRead(local, 64, 64, target, 64, i, PostFlags.MORE)
                     && near.tryPostFetchAdd(local, 128, target, 0, 1, i, PostFlags.MORE)
                     && near.tryPostSend(local, 0, 64, i, i < 15 ? PostFlags.MORE : PostFlags.NONE));

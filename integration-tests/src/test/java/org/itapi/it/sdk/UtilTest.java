@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.TreeSet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -37,7 +38,8 @@ class UtilTest {
     void aPoolLendsEachBufferOnceAndWakesAWaiter() throws Exception {
         var pool = BufferPool.allocate(loop.zone, 2, 10);
         var first = pool.acquire(BRIEF);
-        var second = pool.acquire(BRIEF);
+        var second = pool.tryAcquire().orElseThrow();
+        assertEquals(Optional.empty(), pool.tryAcquire());
         assertEquals(64, second.segment().address() - first.segment().address());
         assertEquals(10, first.whole().length());
         fails(Status.TIMED_OUT, () -> pool.acquire(BRIEF));
@@ -55,6 +57,7 @@ class UtilTest {
         var stranded = threads.submit(() -> fails(Status.CLOSED, () -> pool.acquire(Loop.WAIT)));
         loop.zone.close();
         stranded.get();
+        fails(Status.CLOSED, pool::tryAcquire);
     }
 
     @Test

@@ -138,7 +138,7 @@ record Samples(
     void linkRegion(MemorySegment data) {
         // tag::linkRegion[]
         var region = zone.createUnlinkedRegion();
-        var localOnly = MemoryOptions.of();
+        var localOnly = MemoryOptions.defaults();
         endpoint.postLink(region, data, localOnly, 1, UNSIGNALLED);
         endpoint.postWrite(region.buffer(), remote, 2, UNSIGNALLED);
         endpoint.postUnlink(region, 3, UNLINK_FENCE);
@@ -240,7 +240,7 @@ record Samples(
 
     void batch() {
         // tag::batch[]
-        PostFlags chained = UNSIGNALLED.and(MORE);
+        PostFlags chained = UNSIGNALLED.with(MORE);
         for (long at = 0; at < 1024; at += 64) {
             var target = remote.slice(at, 64);
             endpoint.postWrite(memory.slice(at, 64), target, at, chained);
@@ -312,7 +312,7 @@ record Samples(
         endpoint.postWrite(entry, place, 1, UNSIGNALLED);
         endpoint.postFlush(place, FlushMode.VISIBLE, 2, UNSIGNALLED);
         endpoint.postVerifyCheck(hash, place, 3, UNSIGNALLED);
-        endpoint.postAtomicWrite(remote, 64, 4, PostFlags.NONE); // commits
+        endpoint.postAtomicWrite(remote, 64, 4); // commits
         completions.take(timeout).orThrow();
         // end::verify[]
     }

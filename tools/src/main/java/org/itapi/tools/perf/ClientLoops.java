@@ -5,7 +5,7 @@ import org.itapi.tools.support.Histogram;
 
 /** The client's timed loops. The warm-up runs these same methods, so the JIT has seen every branch. */
 final class ClientLoops {
-    private static final PostFlags IN_BATCH = PostFlags.UNSIGNALLED.and(PostFlags.MORE);
+    private static final PostFlags IN_BATCH = PostFlags.UNSIGNALLED.with(PostFlags.MORE);
 
     /** The time of each round trip since it was last cleared. */
     final Histogram samples = new Histogram();

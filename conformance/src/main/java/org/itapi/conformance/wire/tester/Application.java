@@ -115,7 +115,7 @@ public final class Application {
     /** Posts any kind of Send. {@code stag} is for those that invalidate. */
     public Work send(Kind kind, byte[] data, int stag, PostFlags flags) {
         var work = work(memory(data.length).put(0, data));
-        PostFlags all = kind.solicits() ? flags.and(PostFlags.SOLICITED) : flags;
+        PostFlags all = kind.solicits() ? flags.with(PostFlags.SOLICITED) : flags;
         if (kind.invalidates()) {
             bench.require(Capability.REMOTE_UNLINK);
             endpoint.postSendAndUnlink(work.memory().buffer(), RemoteBuffer.of(stag, 0, 1), work.cookie(), all);
