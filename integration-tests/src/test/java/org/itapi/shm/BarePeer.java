@@ -54,7 +54,11 @@ public final class BarePeer implements AutoCloseable {
         int file = file(Channel.SIZE);
         send(Notes.encode(hello(false, 16, 4, 0)), file);
         node.requests.take(Node.WAIT).accept(endpoint);
-        return new Channel(map(file), true);
+        return channel(map(file), true);
+    }
+
+    static Channel channel(MemorySegment memory, boolean connector) {
+        return new Channel(memory, memory, connector);
     }
 
     /** Connects properly, asks for Reads, and takes none of their answers. */

@@ -31,13 +31,13 @@ final class DirectPeer {
         memory = zone.allocate((long) WORDS * Cell.SIZE, Arena.global());
         one = zone.register(Arena.global().allocateFrom(JAVA_LONG, 1), MemoryOptions.defaults());
         MemorySegment channel = Arena.global().allocate(Channel.SIZE, SharedFile.PAGE);
-        direct = new DirectAccess(new Channel(channel, true));
+        direct = new DirectAccess(BarePeer.channel(channel, true));
 
         var peer = new BarePeer();
         UnixSocket socket = UnixSocket.open(device.epoll);
         peer.answer(address -> socket.connect(address.getPort()));
         var terms = new Notes.Keys(zone.id, 1, DirectAccess.WRITE);
-        device.exports.new Audience(null, new Channel(channel, false), socket, terms)
+        device.exports.new Audience(null, BarePeer.channel(channel, false), socket, terms)
                 .offer(grant(memory).key());
         direct.adopt(terms, peer.await(Notes.Keys.class));
         direct.adopt(

@@ -44,7 +44,7 @@ public class ShmHandshakeFuzz extends Fuzzer {
                 say(peer, choices, choices.oneIn(6) ? choices.below(10) : 5 + choices.below(4));
             }
             if (SharedFile.sealedSize(channel) == Channel.SIZE) {
-                var out = new Outbox(new Channel(peer.map(channel), !listens));
+                var out = new Outbox(BarePeer.channel(peer.map(channel), !listens));
                 out.publish(Cell.SHORT_SEND, 0, 0);
             }
         }

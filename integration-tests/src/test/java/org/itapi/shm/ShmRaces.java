@@ -33,8 +33,8 @@ public final class ShmRaces {
 
         final MemorySegment memory =
                 Objects.requireNonNullElseGet(SPARE.poll(), () -> Arena.global().allocate(Channel.SIZE, 4096));
-        final Channel writer = new Channel(memory, true);
-        final Channel reader = new Channel(memory, false);
+        final Channel writer = BarePeer.channel(memory, true);
+        final Channel reader = BarePeer.channel(memory, false);
         final Outbox out = new Outbox(writer);
 
         void recycle() {

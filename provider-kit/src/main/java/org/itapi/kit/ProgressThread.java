@@ -183,6 +183,9 @@ public final class ProgressThread {
             until = timers.isEmpty() ? until : Math.min(until, timers.first().dueNs);
         }
         sleepsUntilNs = until;
+        // The JVM sets the flag if the application closes an arena under our copy, and a selector would never wait
+        // again.
+        Thread.interrupted();
         reactor.await((int) Math.ceilDiv(Math.max(0, until - now), 1_000_000));
         sleepsUntilNs = 0;
     }

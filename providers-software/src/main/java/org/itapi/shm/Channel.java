@@ -71,8 +71,11 @@ final class Channel {
 
     final MemorySegment mine;
     final MemorySegment theirs;
+    /** The peer's half, for reading without the endpoint's lock. It holds zeros once the connection is gone. */
+    final MemorySegment peek;
 
-    Channel(MemorySegment memory, boolean connector) {
+    Channel(MemorySegment memory, MemorySegment view, boolean connector) {
+        peek = view.asSlice(connector ? HALF : 0, HALF);
         mine = memory.asSlice(connector ? 0 : HALF, HALF);
         theirs = memory.asSlice(connector ? HALF : 0, HALF);
     }
@@ -100,7 +103,7 @@ final class Channel {
     }
 
     int keyInUseByPeer() {
-        return (int) INT.getVolatile(theirs, KEY_IN_USE);
+        return (int) INT.getVolatile(peek, KEY_IN_USE);
     }
 
     int peerState() {

@@ -72,11 +72,7 @@ final class Exports implements KeyMirror {
 
     @Override
     public void evictUsers(Grant grant) {
-        for (Audience audience : audiences) {
-            if (audience.keyInUse() == grant.key()) {
-                audience.host.evict();
-            }
-        }
+        audiences.forEach(audience -> audience.evictIfUsing(grant.key()));
     }
 
     void close() {
@@ -148,14 +144,17 @@ final class Exports implements KeyMirror {
 
         /** Returns the key that the peer is using now, or 0. Safe without the lock. */
         int keyInUse() {
-            try {
-                return audiences.contains(this) ? channel.keyInUseByPeer() : 0;
-            } catch (IllegalStateException unmapped) {
-                return 0;
+            return audiences.contains(this) ? channel.keyInUseByPeer() : 0;
+        }
+
+        /** Needs no lock: the monitor keeps the channel mapped, because its connection leaves first. */
+        private synchronized void evictIfUsing(int key) {
+            if (keyInUse() == key) {
+                host.evict();
             }
         }
 
-        void leave() {
+        synchronized void leave() {
             audiences.remove(this);
         }
 

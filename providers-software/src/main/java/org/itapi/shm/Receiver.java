@@ -28,6 +28,7 @@ final class Receiver {
     private static final int CELL_COST = BUDGET / Channel.CELLS;
 
     private final MemorySegment memory;
+    private final MemorySegment peek;
     private final MemorySegment counters;
     private final ReceiveQueue receives;
     private final Responder responder;
@@ -57,6 +58,7 @@ final class Receiver {
             DirectAccess direct,
             Exports.Audience audience) {
         memory = channel.theirs;
+        peek = channel.peek;
         counters = channel.mine;
         receives = queues.receives();
         responder = queues.responder();
@@ -70,7 +72,7 @@ final class Receiver {
     /** Tells whether a cell is waiting. Safe without the lock, as a hint. */
     boolean hasInput() {
         long index = cells;
-        return Cell.isStamped((long) Channel.LONG.getAcquire(memory, Cell.offset(index)), index) && !stopped;
+        return Cell.isStamped((long) Channel.LONG.getAcquire(peek, Cell.offset(index)), index) && !stopped;
     }
 
     /** Tells whether the next cell waits for a receive or a worker, either of which causes a step. */

@@ -2,6 +2,7 @@ package org.itapi.shm;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
 import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.shm.Libc.Call;
@@ -22,6 +23,7 @@ final class SharedFile {
     private static final int PROT_READ = 1;
     private static final int PROT_READ_WRITE = 3;
     private static final int MAP_SHARED = 1;
+    private static final int MAP_FIXED_PRIVATE_ANONYMOUS = 0x10 | 0x02 | 0x20;
     private static final int MAP_POPULATE = 0x8000;
     private static final int MADV_REMOVE = 9;
 
@@ -71,14 +73,18 @@ final class SharedFile {
 
     /** Maps a file until the arena closes, and then runs a last task just before the unmapping. */
     static MemorySegment map(int file, long size, Mode mode, Arena arena, Consumer<MemorySegment> last) {
-        int protection = mode == Mode.READ_ONLY ? PROT_READ : PROT_READ_WRITE;
-        int flags = mode == Mode.POPULATED ? MAP_SHARED | MAP_POPULATE : MAP_SHARED;
-        long address = Call.MMAP.check(
-                Call.MMAP.run(0, size, protection, flags, file, 0), "map " + size + " bytes of shared memory");
+        long address = mmap(file, size, mode);
         return MemorySegment.ofAddress(address).reinterpret(size, arena, mapping -> {
             last.accept(mapping);
             Call.MUNMAP.run(address, size, 0);
         });
+    }
+
+    private static long mmap(int file, long size, Mode mode) {
+        int protection = mode == Mode.READ_ONLY ? PROT_READ : PROT_READ_WRITE;
+        int flags = mode == Mode.POPULATED ? MAP_SHARED | MAP_POPULATE : MAP_SHARED;
+        return Call.MMAP.check(
+                Call.MMAP.run(0, size, protection, flags, file, 0), "map " + size + " bytes of shared memory");
     }
 
     /** Frees the pages behind part of a live mapping, in every process. They read as zeros afterwards. */
@@ -96,6 +102,31 @@ final class SharedFile {
 
         void close() {
             arena.close();
+        }
+    }
+
+    /**
+     * A writable mapping with a read-only view that a thread may use while another closes it. An access that races the
+     * close of an arena is not safe: HotSpot interrupts its thread (JDK-8306324), and may crash (JDK-8364167). So the
+     * close puts zeros in the file's place, and the addresses are given back once the view is unreachable.
+     */
+    record Watched(Mapping mapping, MemorySegment view) {
+        @SuppressWarnings("MustBeClosedChecker") // The mapping closes it.
+        static Watched of(int file, long size) {
+            long address = mmap(file, size, Mode.WRITABLE);
+            MemorySegment view = MemorySegment.ofAddress(address)
+                    .reinterpret(size, Arena.ofAuto(), _ -> Call.MUNMAP.run(address, size, 0))
+                    .asReadOnly();
+            Arena arena = Arena.ofShared();
+            // This task keeps the view reachable, and so the addresses ours, for as long as the mapping can be used.
+            MemorySegment memory = MemorySegment.ofAddress(address).reinterpret(size, arena, _ -> {
+                try {
+                    Call.MMAP.run(address, size, PROT_READ, MAP_FIXED_PRIVATE_ANONYMOUS, -1, 0);
+                } finally {
+                    Reference.reachabilityFence(view);
+                }
+            });
+            return new Watched(new Mapping(memory, arena), view);
         }
     }
 }

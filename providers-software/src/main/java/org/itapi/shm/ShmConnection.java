@@ -69,8 +69,9 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     abstract Failure gaveUp();
 
     final void attach(UnixSocket socket, int file, boolean connector) {
-        Mapping mapping = Mapping.of(file, Channel.SIZE, SharedFile.Mode.WRITABLE);
-        var channel = new Channel(mapping.memory(), connector);
+        var watched = SharedFile.Watched.of(file, Channel.SIZE);
+        Mapping mapping = watched.mapping();
+        var channel = new Channel(mapping.memory(), watched.view(), connector);
         Exports.Audience audience = device.exports.new Audience(this, channel, socket, isTrusted() ? terms() : null);
         link = new Link(
                 socket,
@@ -185,11 +186,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     @Override
     protected boolean mayHaveWork() {
         Traffic open = traffic;
-        try {
-            return open != null && open.mayHaveWork();
-        } catch (IllegalStateException unmapped) {
-            return false;
-        }
+        return open != null && open.mayHaveWork();
     }
 
     @Override
@@ -324,12 +321,8 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
                 Status.PEER_STALLED,
                 "The peer stopped for over %d ms while using a key that was being revoked. Resume it and connect again, or raise the stall timeout."
                         .formatted(device.stallTimeout.toMillis()));
-        try {
-            // Before the memory goes, so that a peer that resumes does not take its access for a success.
-            link().channel.fail(cause, OptionalInt.empty());
-        } catch (IllegalStateException unmapped) {
-            return;
-        }
+        // Before the memory goes, so that a peer that resumes does not take its access for a success.
+        link().channel.fail(cause, OptionalInt.empty());
         progress.execute(() -> locked(() -> abort(cause)));
     }
 

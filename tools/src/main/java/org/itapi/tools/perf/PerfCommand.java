@@ -250,7 +250,7 @@ public final class PerfCommand implements Runnable {
                 try {
                     listener.serveOne();
                 } catch (CommandFailure | ItException e) {
-                    if (!listener.isOpen()) {
+                    if (!listener.isOpen() || Thread.currentThread().isInterrupted()) {
                         throw e;
                     }
                     err.println("itapi perf: server: " + CommandFailure.describe(e));
