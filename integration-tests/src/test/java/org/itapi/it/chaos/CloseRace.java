@@ -184,7 +184,9 @@ final class CloseRace extends Node {
             try {
                 steps.get(i % steps.size()).run();
             } catch (ItException e) {
-                if (!DOCUMENTED.contains(e.status())) {
+                // The JVM may interrupt a thread that is copying while the caller closes its arena.
+                boolean byTheJvm = !arena.scope().isAlive() && Thread.interrupted();
+                if (!DOCUMENTED.contains(e.status()) && !(byTheJvm && e.status() == Status.INTERRUPTED)) {
                     throw e;
                 }
                 // Leaves a small machine's cores to the threads that can go on.
