@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * the heap and work in small batches, so that stalled peers cannot pin much memory. One thread at a time.
  */
 final class Staging {
-    private static final int BATCH = 192 << 10;
+    private static final int BATCH = 448 << 10;
     private static final int SMALL_BATCH = 16 << 10;
     private static final int MOST_KEPT = 32;
     private static final int SLOTS = 64;

@@ -23,10 +23,14 @@ import picocli.CommandLine.Spec;
                         + " and not pinned; itapi perf gives steadier figures.")
 @SuppressWarnings("NullAway.Init")
 public final class DemoCommand implements Runnable {
-    private static final Duration WARM_UP = Duration.ofSeconds(1);
     private static final Duration TIME = Duration.ofMillis(200);
 
-    private record Step(String verb, Workload workload, int size) {}
+    private record Step(String verb, Workload workload, int size) {
+        /** A compiler at work takes a core from the two that poll, which matters to a latency only. */
+        Duration longestWarmUp() {
+            return Duration.ofSeconds(workload.isBandwidth() ? 1 : 5);
+        }
+    }
 
     private static final List<Step> STEPS = List.of(
             new Step("Send", Workload.SEND_LAT, 8),
@@ -60,7 +64,7 @@ public final class DemoCommand implements Runnable {
                         false,
                         0,
                         Plan.Placement.unpinned());
-                Result result = PerfClient.measure(adapter, address, plan, WARM_UP, TIME);
+                Result result = PerfClient.measure(adapter, address, plan, step.longestWarmUp(), TIME);
                 out.println("  %-5s %5s  %s".formatted(step.verb, Text.bytes(step.size), result.headline()));
             }
             out.println("The data was checked on both sides: OK.");
