@@ -12,6 +12,8 @@
 
   <properties>
     <jcstress.version>0.16</jcstress.version>
+    <!-- Many of these tests wait for a timeout or a child process. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencies>
