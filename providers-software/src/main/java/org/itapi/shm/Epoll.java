@@ -62,7 +62,8 @@ final class Epoll implements Reactor {
 
     @Override
     public void await(int millis) {
-        int count = Call.EPOLL_WAIT.run(epoll, ready.address(), BATCH, millis);
+        // After a signal, the progress thread just waits again.
+        int count = Call.EPOLL_WAIT.runWithoutErrno(epoll, ready.address(), BATCH, millis);
         for (int i = 0; i < count; i++) {
             Runnable handler = handler(ready.get(JAVA_INT_UNALIGNED, (long) i * EVENT_SIZE + DATA));
             if (handler != null) {

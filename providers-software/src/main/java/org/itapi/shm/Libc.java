@@ -108,6 +108,17 @@ final class Libc {
             return run(a, 0, 0, 0);
         }
 
+        /** Makes one try, and returns -1 for any failure. Saving errno would allocate until C2 has compiled the caller. */
+        int runWithoutErrno(long a, long b, long c, long d) {
+            try {
+                return (int) INVOKE_WITHOUT_ERRNO.invokeExact(function, a, b, c, d);
+            } catch (RuntimeException | Error thrown) {
+                throw thrown;
+            } catch (Throwable impossible) {
+                throw new AssertionError(impossible);
+            }
+        }
+
         /** Returns a result, or throws its errno. */
         long check(long result, String purpose) {
             if (result < 0) {
@@ -156,6 +167,8 @@ final class Libc {
                     FunctionDescriptor.of(JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
                     Linker.Option.captureCallState("errno"),
                     Linker.Option.firstVariadicArg(2));
+    private static final MethodHandle INVOKE_WITHOUT_ERRNO = Linker.nativeLinker()
+            .downcallHandle(FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private Libc() {}
 
