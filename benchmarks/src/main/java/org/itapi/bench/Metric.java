@@ -17,6 +17,7 @@ enum Metric {
     MEMORY("kib_per_endpoint", "KiB", 1, true),
     CONNECTIONS("connections_per_s", "1/s", 1, false),
     IDLE_CPU("idle_cpu_percent", "%", 1, true),
+    LATER_CPU("later_cpu_percent", "%", 1, true),
     NANOS("ns", "ns", 1, true);
 
     final String field;

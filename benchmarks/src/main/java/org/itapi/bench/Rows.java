@@ -136,6 +136,9 @@ final class Rows {
         rows.add(
                 new Row(adapter + "-idle-cpu", "Share of a core, with 4,000 idle endpoints", Metric.IDLE_CPU, footprint)
                         .target(1));
+        if (adapter.equals("iwarp")) {
+            rows.add(new Row("iwarp-idle-cpu-later", "The same, 28 s later", Metric.LATER_CPU, footprint).target(1));
+        }
     }
 
     /** Compares a variant with the plain test in the same pair of JVMs. */

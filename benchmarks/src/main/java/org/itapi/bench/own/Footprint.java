@@ -43,6 +43,8 @@ public final class Footprint {
     private static final int WARM_UP = 1000;
     private static final int COUNTED = 3000;
     private static final Duration IDLE = Duration.ofMillis(500);
+    /** Outlasts the probes by which iwarp confirms its last messages, at the default peer timeout. */
+    private static final Duration PROBES = Duration.ofSeconds(28);
 
     private final CompletionDispatcher completions;
     private final IdleEndpoints endpoints;
@@ -70,7 +72,7 @@ public final class Footprint {
             try (var _ = ChildJvm.start(
                     Footprint.class, List.of(arguments[0], Addresses.format(listener.address()), arguments[2]))) {
                 Affinity.pin(Integer.parseInt(arguments[1]));
-                System.out.println(Json.of(side.measure(requests)));
+                System.out.println(Json.of(side.measure(requests, adapter.name().equals("iwarp"))));
             }
         }
     }
@@ -87,18 +89,28 @@ public final class Footprint {
         }
     }
 
-    private Map<String, Double> measure(EventDispatcher<ConnectionRequest> requests) throws IOException {
+    private Map<String, Double> measure(EventDispatcher<ConnectionRequest> requests, boolean probes)
+            throws IOException {
         accept(requests, WARM_UP);
         long before = residentBytes();
         long nanos = accept(requests, COUNTED);
         long after = residentBytes();
 
         // The first wait lets the compilers finish.
-        idlePercent();
+        idlePercent(IDLE);
+        double idle = idlePercent(IDLE);
+        if (probes) {
+            completions.await(PROBES);
+        }
         return Map.of(
-                "kib_per_endpoint", (after - before) / 1024.0 / COUNTED,
-                "connections_per_s", COUNTED * 1e9 / nanos,
-                "idle_cpu_percent", idlePercent());
+                "kib_per_endpoint",
+                (after - before) / 1024.0 / COUNTED,
+                "connections_per_s",
+                COUNTED * 1e9 / nanos,
+                "idle_cpu_percent",
+                idle,
+                "later_cpu_percent",
+                probes ? idlePercent(IDLE.multipliedBy(4)) : idle);
     }
 
     /** Accepts connections and answers a message on each, and returns how long the accepting took. */
@@ -134,11 +146,11 @@ public final class Footprint {
         return endpoints.endpoints().getFirst().options().sharedReceiveQueue().orElseThrow();
     }
 
-    private double idlePercent() throws IOException {
+    private double idlePercent(Duration time) throws IOException {
         completions.drain(Completion::orThrow, Integer.MAX_VALUE);
         long before = cpuNanos();
         long start = System.nanoTime();
-        completions.await(IDLE);
+        completions.await(time);
         long elapsed = System.nanoTime() - start;
         return 100.0 * (cpuNanos() - before) / elapsed;
     }
