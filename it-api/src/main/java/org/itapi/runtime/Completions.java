@@ -127,7 +127,7 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
             queue.poll(limit);
         }
         int count = 0;
-        if (ring.isAvailable(consumed.get() + 1) && consumer.tryLock()) {
+        if (ring.getCursor() > consumed.get() && consumer.tryLock()) {
             try {
                 for (CompletionSlot slot; count < limit && isOpen() && (slot = consume()) != null; count++) {
                     handler.accept(slot);
@@ -155,7 +155,7 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
     @Override
     @Nullable
     Completion next() {
-        if (!ring.isAvailable(consumed.get() + 1) || !consumer.tryLock()) {
+        if (ring.getCursor() <= consumed.get() || !consumer.tryLock()) {
             return null;
         }
         try {
@@ -168,10 +168,10 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
 
     private @Nullable CompletionSlot consume() {
         long sequence = consumed.get() + 1;
-        if (!ring.isAvailable(sequence)) {
+        if (ring.getCursor() < sequence) {
             return null;
         }
-        CompletionSlot slot = slots[(int) sequence & mask];
+        CompletionSlot slot = filled(sequence);
         consumed.set(sequence);
         if (slot.isShared()) {
             slot.owner().sharedReceiveConsumed();
@@ -179,6 +179,17 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
             freed.setRelease(freed.getPlain() + 1);
         }
         return slot;
+    }
+
+    /**
+     * Returns a claimed slot, after waiting for its producer's few stores. To call it empty would hide the finished
+     * completions behind it, and its producer may have missed a waiter's flag.
+     */
+    private CompletionSlot filled(long sequence) {
+        for (int tries = 0; !ring.isAvailable(sequence) && sequence > consumed.get(); tries++) {
+            EndpointLock.pause(tries);
+        }
+        return slots[(int) sequence & mask];
     }
 
     private void leave() {
@@ -199,11 +210,7 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
             return true;
         }
         for (long sequence = Math.max(done, scanned) + 1; sequence <= last; sequence++) {
-            // A producer that has claimed a slot may have missed the waiter's flag, so wait for its few stores.
-            for (int tries = 0; !ring.isAvailable(sequence) && sequence > consumed.get(); tries++) {
-                EndpointLock.pause(tries);
-            }
-            CompletionSlot slot = slots[(int) sequence & mask];
+            CompletionSlot slot = filled(sequence);
             if (!slot.isSuccess()
                     || (solicitedOnly ? slot.isSolicited() : !slot.isQuiet() && sequence - done >= threshold)) {
                 if (sequence > done + 1) {
