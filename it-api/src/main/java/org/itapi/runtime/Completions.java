@@ -123,11 +123,11 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
         Objects.requireNonNull(handler);
         Errors.requirePositive("The limit", limit);
         requireOpen();
-        if (ring.getCursor() - consumed.get() < limit) {
+        if (pending() < limit) {
             queue.poll(limit);
         }
         int count = 0;
-        if (ring.getCursor() > consumed.get() && consumer.tryLock()) {
+        if (pending() > 0 && consumer.tryLock()) {
             try {
                 for (CompletionSlot slot; count < limit && isOpen() && (slot = consume()) != null; count++) {
                     handler.accept(slot);
@@ -155,7 +155,7 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
     @Override
     @Nullable
     Completion next() {
-        if (ring.getCursor() <= consumed.get() || !consumer.tryLock()) {
+        if (pending() == 0 || !consumer.tryLock()) {
             return null;
         }
         try {
@@ -167,10 +167,10 @@ final class Completions extends Dispatcher<Completion> implements CompletionDisp
     }
 
     private @Nullable CompletionSlot consume() {
-        long sequence = consumed.get() + 1;
-        if (ring.getCursor() < sequence) {
+        if (pending() == 0) {
             return null;
         }
+        long sequence = consumed.get() + 1;
         CompletionSlot slot = filled(sequence);
         consumed.set(sequence);
         if (slot.isShared()) {
