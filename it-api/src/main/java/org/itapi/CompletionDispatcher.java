@@ -1,5 +1,6 @@
 package org.itapi;
 
+import java.time.Duration;
 import java.util.function.Consumer;
 
 /**
@@ -26,4 +27,30 @@ public interface CompletionDispatcher extends EventDispatcher<Completion> {
 
     /** Tells whether only a solicited receive or a failure makes the dispatcher ready. */
     boolean isSolicitedOnly();
+
+    /**
+     * Makes the calling thread this dispatcher's owner, or ends its ownership. Only the owner may then consume from the
+     * dispatcher, wait on it, or post work that completes on it, and those calls cost less. Another thread's call throws
+     * {@link Status#INVALID_STATE}. Any thread may still connect, disconnect and close, and work goes on while the owner
+     * sleeps.
+     *
+     * @throws ItException {@link Status#INVALID_STATE} if another thread is the owner, the dispatcher has a callback, or
+     *     the caller is inside a poll of it
+     */
+    default void setExclusive(boolean exclusive) {
+        throw Unsupported.call(this, "setExclusive");
+    }
+
+    /** Tells whether one thread owns this dispatcher. */
+    default boolean isExclusive() {
+        return false;
+    }
+
+    /**
+     * Sets how long a blocking call may poll before it sleeps. It polls for less while that does not pay. Zero always
+     * sleeps at once. The default is 50 microseconds.
+     */
+    default void setSpinLimit(Duration limit) {
+        throw Unsupported.call(this, "setSpinLimit");
+    }
 }

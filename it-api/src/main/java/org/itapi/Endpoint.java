@@ -307,4 +307,31 @@ public interface Endpoint extends Handle {
             long desired,
             long cookie,
             PostFlags flags);
+
+    /** Posts a receive into a buffer, which may be a gather list, or returns false if there is no room. */
+    default boolean tryPostReceive(LocalBuffer sink, long cookie, PostFlags flags) {
+        throw Unsupported.call(this, "tryPostReceive");
+    }
+
+    /**
+     * Posts {@code count} receives of {@code length} bytes, or returns false and posts none if there is no room for them
+     * all. Each starts {@code stride} bytes after the one before, and has the next cookie.
+     *
+     * @throws ItException {@link Status#LIMIT_EXCEEDED} if so many could never fit the receive queue or its dispatcher
+     */
+    default boolean tryPostReceives(
+            LocalMemoryRegion region, long offset, long length, long stride, int count, long firstCookie) {
+        throw Unsupported.call(this, "tryPostReceives");
+    }
+
+    /** Posts a Send that unlinks one of the peer's keys, or returns false if there is no room. */
+    default boolean tryPostSendAndUnlink(
+            LocalMemoryRegion region, long offset, long length, int key, long cookie, PostFlags flags) {
+        throw Unsupported.call(this, "tryPostSendAndUnlink");
+    }
+
+    /** Makes an empty list, for posting many operations at once, or a gather list without allocating. */
+    default SendList createSendList() {
+        throw Unsupported.call(this, "createSendList");
+    }
 }

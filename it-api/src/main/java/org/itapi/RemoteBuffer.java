@@ -1,6 +1,8 @@
 package org.itapi;
 
-import java.nio.ByteBuffer;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.nio.ByteOrder;
 import java.util.Objects;
 import org.itapi.runtime.Ranges;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +21,11 @@ public final class RemoteBuffer {
 
     /** No bytes, for an empty Write or Read. */
     public static final RemoteBuffer EMPTY = new RemoteBuffer(0, 0, 0);
+
+    private static final ValueLayout.OfInt INT = ValueLayout.JAVA_INT_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final ValueLayout.OfLong LONG = ValueLayout.JAVA_LONG_UNALIGNED.withOrder(ByteOrder.BIG_ENDIAN);
+    private static final long KEY = 8;
+    private static final long LENGTH = 12;
 
     private final int key;
     private final long address;
@@ -44,17 +51,54 @@ public final class RemoteBuffer {
                     "A remote buffer takes %d bytes, but there are %d. Have the peer send remoteBuffer().toBytes()."
                             .formatted(BYTES, bytes.length));
         }
-        ByteBuffer in = ByteBuffer.wrap(bytes);
-        return of(in.getInt(8), in.getLong(0), in.getLong(12));
+        return readFrom(MemorySegment.ofArray(bytes), 0);
+    }
+
+    /** Reads the {@link #BYTES} bytes at a position in memory. */
+    public static RemoteBuffer readFrom(MemorySegment memory, long position) {
+        return of(keyAt(memory, position), addressAt(memory, position), lengthAt(memory, position));
+    }
+
+    /** Reads only the key of the buffer at a position, and allocates nothing. */
+    public static int keyAt(MemorySegment memory, long position) {
+        return memory.get(INT, within(memory, position) + KEY);
+    }
+
+    /** Reads only the address of the buffer at a position, and allocates nothing. */
+    public static long addressAt(MemorySegment memory, long position) {
+        return memory.get(LONG, within(memory, position));
+    }
+
+    /** Reads only the length of the buffer at a position, and allocates nothing. It throws if that is no valid range. */
+    public static long lengthAt(MemorySegment memory, long position) {
+        long length = memory.get(LONG, within(memory, position) + LENGTH);
+        Ranges.checkRemote(addressAt(memory, position), length);
+        return length;
+    }
+
+    private static long within(MemorySegment memory, long position) {
+        Ranges.check("segment", position, BYTES, memory.byteSize());
+        return position;
     }
 
     /** Returns the bytes to send to a peer. */
     public byte[] toBytes() {
-        return ByteBuffer.allocate(BYTES)
-                .putLong(address)
-                .putInt(key)
-                .putLong(length)
-                .array();
+        byte[] bytes = new byte[BYTES];
+        writeTo(MemorySegment.ofArray(bytes), 0);
+        return bytes;
+    }
+
+    /** Stores the {@link #BYTES} bytes at a position in memory, and allocates nothing. */
+    public void writeTo(MemorySegment memory, long position) {
+        writeSliceTo(memory, position, 0, length);
+    }
+
+    /** Stores the bytes of {@link #slice slice(offset, length)} at a position in memory, and allocates nothing. */
+    public void writeSliceTo(MemorySegment memory, long position, long offset, long length) {
+        Ranges.check("remote buffer", offset, length, this.length);
+        memory.set(LONG, within(memory, position), address + offset);
+        memory.set(INT, position + KEY, key);
+        memory.set(LONG, position + LENGTH, length);
     }
 
     /** Returns the key: an STag or R_Key. */

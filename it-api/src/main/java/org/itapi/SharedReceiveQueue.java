@@ -33,4 +33,10 @@ public interface SharedReceiveQueue extends Handle {
 
     /** Posts a receive without allocating, or returns false if there is no room. */
     boolean tryPostReceive(LocalMemoryRegion region, long offset, long length, long cookie);
+
+    /** Posts several receives or none, as {@link Endpoint#tryPostReceives} does. */
+    default boolean tryPostReceives(
+            LocalMemoryRegion region, long offset, long length, long stride, int count, long firstCookie) {
+        throw Unsupported.call(this, "tryPostReceives");
+    }
 }
