@@ -2,7 +2,8 @@ import org.jspecify.annotations.NullMarked;
 
 /** The RDMA API for applications, and the SPI for providers. */
 @NullMarked
-@SuppressWarnings("requires-automatic") // Micrometer has no module descriptor.
+// Micrometer has no module descriptor, and the providers are built after this module.
+@SuppressWarnings({"requires-automatic", "module"})
 module org.itapi {
     requires static transitive org.jspecify;
     requires static micrometer.core;
@@ -13,6 +14,10 @@ module org.itapi {
     exports org.itapi.metrics;
     exports org.itapi.spi;
     exports org.itapi.util;
+    exports org.itapi.runtime.ring to
+            org.itapi.kit,
+            org.itapi.shm,
+            org.itapi.iwarp;
 
     uses org.itapi.spi.Provider;
 }

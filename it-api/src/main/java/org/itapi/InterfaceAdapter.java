@@ -5,7 +5,7 @@ import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.List;
-import org.itapi.runtime.Providers;
+import org.itapi.runtime.adapter.Providers;
 
 /**
  * An open RDMA device, real or in software: IT-API's IA. Closing it closes everything made from it.

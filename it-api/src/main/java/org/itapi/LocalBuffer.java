@@ -3,7 +3,7 @@ package org.itapi;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.Arrays;
-import org.itapi.runtime.Ranges;
+import org.itapi.runtime.handle.Ranges;
 
 /**
  * A slice of a region, or a gather list of slices. Immutable, so make it once and post it often.

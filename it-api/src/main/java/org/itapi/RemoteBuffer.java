@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
 import java.util.Objects;
-import org.itapi.runtime.Ranges;
+import org.itapi.runtime.handle.Ranges;
 import org.jspecify.annotations.Nullable;
 
 /**

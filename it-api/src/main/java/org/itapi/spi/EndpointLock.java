@@ -1,5 +1,8 @@
 package org.itapi.spi;
 
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.concurrent.locks.LockSupport;
@@ -25,15 +28,48 @@ public final class EndpointLock {
     private volatile boolean wanted;
     private int depth;
 
+    // The group's monitor guards these. The links are fields, so that taking a lock never allocates.
+    @Nullable EndpointLock previous;
+    @Nullable EndpointLock next;
+    boolean linked;
+    boolean removed;
+
+    private final @Nullable LockGroup group;
+
+    /** Whether the group knows that this lock may be held, or need not know. */
+    volatile boolean listed;
+
+    /** Whether the holder is waiting for other locks of its group, and so touches no memory. */
+    volatile boolean awaitingGroup;
+
     /** Makes a free lock. */
-    public EndpointLock() {}
+    public EndpointLock() {
+        group = null;
+        listed = true;
+    }
+
+    EndpointLock(LockGroup group) {
+        this.group = group;
+    }
+
+    /** Returns the group that made this lock, if one did. */
+    public Optional<LockGroup> group() {
+        return Optional.ofNullable(group);
+    }
 
     /** Takes the lock. */
     public void lock() {
         long me = Thread.currentThread().threadId();
-        if (!OWNER.compareAndSet(this, 0L, me)) {
+        if (owner != 0 || !OWNER.compareAndSet(this, 0L, me)) {
             lockSlowly(me);
         }
+        if (!listed) {
+            list();
+        }
+    }
+
+    private void list() {
+        Objects.requireNonNull(group).list(this);
     }
 
     private void lockSlowly(long me) {
@@ -50,7 +86,13 @@ public final class EndpointLock {
 
     /** Takes the lock if nobody, the caller included, holds it or waits for it. So a polling loop starves no post. */
     public boolean tryLock() {
-        return !wanted && OWNER.compareAndSet(this, 0L, Thread.currentThread().threadId());
+        if (wanted || !OWNER.compareAndSet(this, 0L, Thread.currentThread().threadId())) {
+            return false;
+        }
+        if (!listed) {
+            list();
+        }
+        return true;
     }
 
     /** Releases the lock. */
@@ -58,7 +100,8 @@ public final class EndpointLock {
         if (depth > 0) {
             depth--;
         } else {
-            TURNS.setOpaque(this, turns + 1);
+            // A release store, because awaitRelease takes a new turn as proof that the holder's accesses are over.
+            TURNS.setRelease(this, turns + 1);
             OWNER.setRelease(this, 0L);
         }
     }

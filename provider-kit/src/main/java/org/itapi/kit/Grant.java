@@ -16,7 +16,7 @@ public final class Grant {
     final int rights;
     final HashAlgorithm hash;
     final @Nullable SoftQueuePair only;
-    final @Nullable Link link;
+    final @Nullable WindowKey link;
 
     Grant(
             int key,
@@ -24,7 +24,7 @@ public final class Grant {
             MemorySegment memory,
             MemoryOptions options,
             @Nullable SoftQueuePair only,
-            @Nullable Link link) {
+            @Nullable WindowKey link) {
         this.key = key;
         this.zone = zone;
         this.memory = memory;

@@ -4,10 +4,10 @@ import org.itapi.spi.LinkableRegion;
 
 /** A region that has memory while it is linked. */
 final class LinkedRegion extends SoftRegion implements LinkableRegion {
-    final Link link;
+    final WindowKey link;
 
     LinkedRegion(SoftZone zone) {
-        link = new Link(zone, false, this);
+        link = new WindowKey(zone, false, this);
     }
 
     @Override

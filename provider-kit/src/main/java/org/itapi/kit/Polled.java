@@ -1,5 +1,9 @@
 package org.itapi.kit;
 
+import org.itapi.kit.poll.Attendance;
+import org.itapi.kit.poll.Movable;
+import org.itapi.kit.poll.PollGroup;
+import org.itapi.kit.poll.Steps;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.itapi.Status;
 import org.itapi.spi.EndpointLock;
@@ -9,8 +13,8 @@ import org.itapi.spi.WorkOwner;
  * A queue pair whose work is done by whoever polls its dispatcher, or else by the {@link ProgressThread}.
  *
  * <p>It starts <em>watched</em>: the transport wakes that thread for I/O, and the thread calls {@link #drive()}. Traffic
- * makes it <em>active</em>, so that polls visit it, and the first visit stops the watching. It is watched again when a
- * poller goes to sleep, or a tick passes with no visit; and it stops being active after a while with no traffic.
+ * makes it <em>active</em>, so that polls visit it, and a visit stops the watching unless somebody waits. It is watched
+ * again when a poller goes to sleep, or a tick passes with no poll; and it stops being active after a while with no traffic.
  *
  * <p>The protected methods run under the endpoint's lock, unless they say otherwise, and never inside one another.
  */
@@ -20,8 +24,8 @@ public abstract class Polled {
             Status.NO_RESOURCES,
             "The JVM ran out of memory. Raise -Xmx or -XX:MaxDirectMemorySize, or use fewer connections.");
 
-    private static final int IDLE_TICKS = 25;
-    private static final int ROUNDS = 16;
+    /** How often one step may repeat before it lets go of the lock. */
+    private static final int ROUNDS = 4;
 
     /** The endpoint's lock. */
     protected final EndpointLock lock;
@@ -29,26 +33,25 @@ public abstract class Polled {
     /** The adapter's background thread. */
     protected final ProgressThread progress;
 
-    private final PollGroup sendGroup;
-    private final PollGroup receiveGroup;
+    private final Attendance attendance;
     private final Runnable driver = this::driveQueued;
     private final AtomicBoolean driveQueued = new AtomicBoolean();
-    private boolean active;
     private boolean retired;
     private boolean running;
     private boolean wantsReceive;
-    private int idleTicks;
-    // Pollers and the tick read these without the lock, as hints: a stale value delays work by one visit.
     private boolean wantsTransmit;
-    private boolean watched = true;
-    private boolean visited;
 
     /** Joins the completion queues of a {@link SoftDevice}. */
+    @SuppressWarnings("this-escape") // Nothing is called before the first traffic.
     protected Polled(SoftDevice device, WorkOwner owner) {
         lock = owner.lock();
         progress = device.progress();
-        sendGroup = (PollGroup) owner.sendCompletions();
-        receiveGroup = (PollGroup) owner.receiveCompletions();
+        attendance = new Attendance(
+                new OwnSteps(),
+                lock,
+                this instanceof Movable movable ? movable : null,
+                (PollGroup) owner.sendCompletions(),
+                (PollGroup) owner.receiveCompletions());
     }
 
     /** Takes a bounded amount of what has arrived, without blocking. */
@@ -98,21 +101,18 @@ public abstract class Polled {
 
     /** Tells whether the progress thread is responsible for this pair now, rather than a poller. */
     protected final boolean isWatched() {
-        return watched;
+        return attendance.isWatched();
     }
 
     /** Notes that bytes came or went, which keeps this pair active. */
     protected final void noteTraffic() {
-        idleTicks = 0;
-        if (!active) {
-            activate();
-        }
+        attendance.noteTraffic();
     }
 
     /** Notes a post that took no step, and tells whether a later post, poll or tick will transmit for it. */
     protected final boolean defer(boolean more) {
         noteTraffic();
-        if (more && active) {
+        if (more && attendance.putOff()) {
             wantsTransmit = true;
             return true;
         }
@@ -137,7 +137,9 @@ public abstract class Polled {
         try {
             for (int round = 0; wantsTransmit && !retired; round++) {
                 if (round == ROUNDS) {
-                    driveSoon();
+                    if (!attendance.carryOn()) {
+                        driveSoon();
+                    }
                     break;
                 }
                 runOnce();
@@ -153,7 +155,7 @@ public abstract class Polled {
     final void inputReleased() {
         wantsReceive = true;
         wantsTransmit = true;
-        if (watched) {
+        if (attendance.isWatched() || !attendance.putOff()) {
             step(true);
         }
     }
@@ -161,7 +163,17 @@ public abstract class Polled {
     /** Stops all steps for good. Call it once the transport is closed. */
     protected final void retire() {
         retired = true;
-        deactivate();
+        attendance.retire();
+    }
+
+    /** Has the runtime complete what the step has finished. */
+    void collect() {}
+
+    /** Collects now, unless a step is under way that will. */
+    final void collectUnlessStepping() {
+        if (!running) {
+            collect();
+        }
     }
 
     private void runOnce() {
@@ -174,8 +186,12 @@ public abstract class Polled {
             if (!retired) {
                 transmit();
             }
-            if (watched && !retired && watch()) {
-                wantsReceive = true;
+            collect();
+            if (attendance.isWatched() && !retired) {
+                attendance.route();
+                if (watch()) {
+                    wantsReceive = true;
+                }
             }
             wantsTransmit |= wantsReceive;
         } catch (Fault fault) {
@@ -193,53 +209,9 @@ public abstract class Polled {
 
     private void failed(Fault fault) {
         fail(fault);
+        collect();
         // The transport may have last words to send.
         wantsTransmit = true;
-    }
-
-    final void poll() {
-        visited = true;
-        if ((watched || wantsTransmit || mayHaveWork()) && lock.tryLock()) {
-            try {
-                if (watched && active) {
-                    watched = false;
-                    unwatch();
-                }
-                step(true);
-            } finally {
-                lock.unlock();
-            }
-        }
-    }
-
-    final void arm() {
-        lock.lock();
-        try {
-            watched = true;
-            step(false);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    final void tick() {
-        boolean attended = visited;
-        visited = false;
-        // Racy, and harmless: at worst a busy pair is watched until its next traffic.
-        boolean idle = ++idleTicks > IDLE_TICKS;
-        if (idle || (!attended && (!watched || wantsTransmit))) {
-            lock.lock();
-            try {
-                if (idle && active) {
-                    deactivate();
-                    idled();
-                }
-                watched = true;
-                step(false);
-            } finally {
-                lock.unlock();
-            }
-        }
     }
 
     private void driveQueued() {
@@ -247,23 +219,30 @@ public abstract class Polled {
         drive();
     }
 
-    private void activate() {
-        if (!retired && sendGroup.hasRoom() && receiveGroup.hasRoom()) {
-            active = true;
-            sendGroup.active.add(this);
-            if (!receiveGroup.equals(sendGroup)) {
-                receiveGroup.active.add(this);
-            }
-            progress.activate(this);
+    private final class OwnSteps implements Steps {
+        @Override
+        public boolean isPending() {
+            return wantsTransmit && !retired;
         }
-    }
 
-    private void deactivate() {
-        if (active) {
-            active = false;
-            sendGroup.active.remove(this);
-            receiveGroup.active.remove(this);
-            progress.deactivate(this);
+        @Override
+        public boolean mayHaveWork() {
+            return wantsTransmit || Polled.this.mayHaveWork();
+        }
+
+        @Override
+        public void step(boolean receive) {
+            Polled.this.step(receive);
+        }
+
+        @Override
+        public void unwatch() {
+            Polled.this.unwatch();
+        }
+
+        @Override
+        public void idled() {
+            Polled.this.idled();
         }
     }
 }

@@ -1,5 +1,6 @@
 package org.itapi.kit;
 
+import org.itapi.kit.poll.Ticker;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Queue;
@@ -15,7 +16,8 @@ import java.util.concurrent.locks.LockSupport;
  */
 public final class ProgressThread {
     private static final System.Logger LOG = System.getLogger("org.itapi.kit");
-    private static final long TICK_NS = 2_000_000;
+    private static final long TICK_NS = Ticker.TICK_NS;
+    private static final long TASKS_NS = 250_000;
     private static final long FOREVER_NS = TimeUnit.DAYS.toNanos(1);
 
     /** A task that waits for its time. */
@@ -43,7 +45,7 @@ public final class ProgressThread {
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final TreeSet<Timer> timers = new TreeSet<>(
             Comparator.<Timer>comparingLong(timer -> timer.dueNs).thenComparingLong(timer -> timer.order));
-    private final PolledSet active = new PolledSet();
+    final Ticker ticker = new Ticker(() -> wakeBy(now() + TICK_NS));
     private long timersMade;
     private long nextTickNs;
     private volatile long sleepsUntilNs;
@@ -107,15 +109,6 @@ public final class ProgressThread {
         }
     }
 
-    void activate(Polled polled) {
-        active.add(polled);
-        wakeBy(now() + TICK_NS);
-    }
-
-    void deactivate(Polled polled) {
-        active.remove(polled);
-    }
-
     private long now() {
         return System.nanoTime() - startNs;
     }
@@ -138,7 +131,7 @@ public final class ProgressThread {
             }
         }
         try {
-            runTasks(1 << 20);
+            runTasks(1_000_000_000);
         } finally {
             reactor.close();
         }
@@ -151,7 +144,7 @@ public final class ProgressThread {
             }
             sleep();
             // Bounded, so that a task that queues itself again does not shut out I/O.
-            runTasks(256);
+            runTasks(TASKS_NS);
             runTimers();
             tick();
         } catch (RuntimeException | InternalError | LinkageError | AssertionError e) {
@@ -178,7 +171,7 @@ public final class ProgressThread {
         // Published before the queues are read, so that whoever adds to one afterwards sends a wake-up.
         sleepsUntilNs = Long.MAX_VALUE;
         long now = now();
-        long until = !tasks.isEmpty() ? now : active.members().length > 0 ? nextTickNs : now + FOREVER_NS;
+        long until = !tasks.isEmpty() ? now : ticker.isNeeded() ? nextTickNs : now + FOREVER_NS;
         synchronized (timers) {
             until = timers.isEmpty() ? until : Math.min(until, timers.first().dueNs);
         }
@@ -190,9 +183,10 @@ public final class ProgressThread {
         sleepsUntilNs = 0;
     }
 
-    private void runTasks(int most) {
+    private void runTasks(long mostNs) {
+        long start = now();
         Runnable task;
-        for (int i = 0; i < most && (task = tasks.poll()) != null; i++) {
+        while (now() - start < mostNs && (task = tasks.poll()) != null) {
             task.run();
         }
     }
@@ -215,9 +209,7 @@ public final class ProgressThread {
         long now = now();
         if (now >= nextTickNs) {
             nextTickNs = now + TICK_NS;
-            for (Polled polled : active.members()) {
-                polled.tick();
-            }
+            ticker.tick();
         }
     }
 }

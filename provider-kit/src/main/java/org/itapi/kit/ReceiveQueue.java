@@ -1,5 +1,7 @@
 package org.itapi.kit;
 
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.Counter;
 import org.itapi.Operation;
@@ -16,10 +18,13 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveQueue {
     private final SoftQueuePair pair;
     private final QueuePairOwner owner;
-    private final RequestRing ring;
+    
     private final @Nullable SharedReceives shared;
-    private long head;
-    private long tail;
+    
+    /** Holds the receives that come by posts. It also takes the shared ring's place once the connection has ended. */
+    private final WorkRing own = new WorkRing();
+
+    private WorkRing ring = own;
     private @Nullable WorkRequest taken;
     private boolean waiting;
     private long waitingSinceNs;
@@ -30,7 +35,6 @@ public final class ReceiveQueue {
         this.pair = pair;
         this.owner = owner;
         shared = (SharedReceives) owner.sharedQueue().orElse(null);
-        ring = new RequestRing(shared == null ? owner.options().receiveDepth() : 1);
     }
 
     /**
@@ -40,7 +44,9 @@ public final class ReceiveQueue {
     public @Nullable WorkRequest current() {
         WorkRequest request;
         if (shared == null) {
-            request = head < tail ? ring.get(head) : null;
+            request = ring.done < ring.offered ? ring.get(ring.done).request() : null;
+        } else if (ring.paused) {
+            return null;
         } else {
             request = taken != null ? taken : shared.take(pair, waiting);
             taken = request;
@@ -55,9 +61,19 @@ public final class ReceiveQueue {
 
     /** Completes the receive from {@link #current()}, with the arguments of {@link WorkOwner#received}. */
     public void complete(long length, int flags, int data) {
-        WorkRequest request = taken != null ? taken : ring.get(head++);
-        taken = null;
-        owner.received(request.id(), length, flags, data);
+        WorkRequest byId = taken;
+        if (byId != null) {
+            taken = null;
+        } else if (ring.done < ring.offered) {
+            WorkRecord record = ring.get(ring.done++);
+            record.received(length, flags, data);
+            byId = record.standsFor;
+            own.reported = own.done;
+        }
+        if (byId != null) {
+            owner.received(byId.id(), length, flags, data);
+        }
+        pair.collectUnlessStepping();
     }
 
     /** Tells whether a message is waiting for a receive. */
@@ -67,11 +83,15 @@ public final class ReceiveQueue {
 
     /** Returns how many receives this pair could take now, counting the current one. */
     public int available() {
-        return shared == null ? (int) (tail - head) : shared.available() + (taken == null ? 0 : 1);
+        return shared == null ? (int) (ring.offered - ring.done) : shared.available() + (taken == null ? 0 : 1);
     }
 
     void add(WorkRequest request) {
-        ring.set(tail++, request);
+        own.offerStandIn(request);
+    }
+
+    void share(WorkRing runtimes) {
+        ring = runtimes;
     }
 
     /** Hands back a shared receive that was taken, and forgets the pair's own, which the runtime flushes. */
@@ -83,7 +103,8 @@ public final class ReceiveQueue {
             owner.receiveFailed(taken.id(), Status.FLUSHED, 0);
         }
         taken = null;
-        head = tail;
+        ring = own;
+        own.restartAt(own.posted);
         if (shared != null && waiting) {
             shared.leave(pair);
         }

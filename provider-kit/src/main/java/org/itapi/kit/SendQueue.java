@@ -1,5 +1,7 @@
 package org.itapi.kit;
 
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
@@ -19,13 +21,11 @@ public final class SendQueue {
 
     private final SoftQueuePair pair;
     private final WorkOwner owner;
-    private final RequestRing ring;
-    private final boolean[] awaitsAnswer;
-    // Positions are request IDs: reported <= done <= cursor <= tail.
-    private long reported;
-    private long done;
-    private long cursor;
-    private long tail;
+
+    /** Holds the requests that come by posts. It also takes the shared ring's place once the connection has ended. */
+    private final WorkRing own = new WorkRing();
+
+    private WorkRing ring = own;
     private int reads;
     private int readDepth = 1;
     private @Nullable Grant retiring;
@@ -35,8 +35,6 @@ public final class SendQueue {
     SendQueue(SoftQueuePair pair, WorkOwner owner) {
         this.pair = pair;
         this.owner = owner;
-        ring = new RequestRing(owner.options().sendDepth() + 1);
-        awaitsAnswer = new boolean[ring.capacity()];
     }
 
     /** Tells whether an operation gets an answer, and so counts against the read depths: all but Sends, Writes and local ones. */
@@ -54,8 +52,8 @@ public final class SendQueue {
 
     /** Returns the request to transmit, the same one until {@link #sent}; or null if none is posted or its turn has not come. */
     public @Nullable WorkRequest next() {
-        while (cursor < tail) {
-            WorkRequest request = ring.get(cursor);
+        while (ring.sent < ring.offered) {
+            WorkRequest request = at(ring.sent);
             Operation operation = request.operation();
             if (reads > 0
                     && (request.flags().has(PostFlags.READ_FENCE) || (reads >= readDepth && isAnswered(operation)))) {
@@ -74,85 +72,97 @@ public final class SendQueue {
 
     /** Moves past the request from {@link #next()}. It is complete now, or when {@link #answered()}. */
     public void sent(boolean awaitAnswer) {
-        awaitsAnswer[slot(cursor)] = awaitAnswer;
-        if (!awaitAnswer && done == cursor) {
-            done++;
-        } else if (awaitAnswer && isAnswered(ring.get(cursor).operation())) {
-            reads++;
+        if (ring.sent == ring.offered) {
+            return; // The connection has ended meanwhile.
         }
-        cursor++;
+        if (awaitAnswer) {
+            ring.get(ring.sent).marks |= WorkRecord.AWAITS_ANSWER;
+            reads += isAnswered(at(ring.sent).operation()) ? 1 : 0;
+        } else if (ring.done == ring.sent) {
+            ring.done++;
+        }
+        ring.sent++;
     }
 
     /** Returns the oldest request that awaits its answer, or null. */
     public @Nullable WorkRequest awaited() {
-        return done < cursor ? ring.get(done) : null;
+        return ring.done < ring.sent ? at(ring.done) : null;
     }
 
     /** Completes the request from {@link #awaited()}. */
     public void answered() {
-        if (isAnswered(ring.get(done).operation())) {
+        if (isAnswered(at(ring.done).operation())) {
             reads--;
         }
         do {
-            done++;
-        } while (done < cursor && !awaitsAnswer[slot(done)]);
+            ring.done++;
+        } while (ring.done < ring.sent && !ring.get(ring.done).has(WorkRecord.AWAITS_ANSWER));
     }
 
     /** Returns the request with an ID if it has started to leave and is not complete, to blame it for a peer's error. */
     public @Nullable WorkRequest unfinished(long id) {
-        return id >= done && id <= cursor && id < tail ? ring.get(id) : null;
+        return id >= ring.done && id <= ring.sent && id < ring.offered ? at(id) : null;
     }
 
     /** Returns the oldest request that has not left in full, or null. */
     public @Nullable WorkRequest unsent() {
-        return cursor < tail ? ring.get(cursor) : null;
+        return ring.sent < ring.offered ? at(ring.sent) : null;
     }
 
     /** Tells whether a posted request has not left yet. */
     public boolean hasUnsent() {
-        return cursor < tail;
+        return ring.sent < ring.offered;
     }
 
-    /** Reports what is complete, in one batch. Call it at the end of {@code transmit}. */
+    /** Returns how many posted requests have not left yet. */
+    public int unsentCount() {
+        return (int) (ring.offered - ring.sent);
+    }
+
+    /** Has what is complete reported, in one batch. Call it at the end of {@code transmit}. */
+    @SuppressWarnings("ReferenceEquality")
     public void report() {
-        if (reported < done) {
-            reported = done;
-            owner.sendsCompletedThrough(done - 1);
+        if (ring != own) {
+            pair.collectUnlessStepping();
+        } else if (own.reported < own.done) {
+            own.reported = own.done;
+            owner.sendsCompletedThrough(own.done - 1);
         }
+    }
+
+    void share(WorkRing runtimes) {
+        ring = runtimes;
     }
 
     void add(WorkRequest request) {
-        if (reported == tail) {
+        if (own.size() == 0) {
             // An endpoint's IDs go on from its last connection.
-            reported = request.id();
-            done = reported;
-            cursor = reported;
-            tail = reported;
+            own.restartAt(request.id());
         }
-        ring.set(tail++, request);
+        own.offerStandIn(request);
     }
 
-    /** Reports what is complete, and forgets the rest, which the runtime flushes. */
+    /** Reports what is complete, and lets go of the rest, which the runtime flushes. */
     void abandon() {
+        ring = own;
         report();
-        cursor = done;
-        tail = done;
+        own.restartAt(own.reported);
         reads = 0;
     }
 
-    private int slot(long position) {
-        return (int) position & (awaitsAnswer.length - 1);
+    private WorkRequest at(long position) {
+        return ring.get(position).request();
     }
 
     /** Carries out a link or an unlink, and tells whether the key that it revoked is out of use. */
     private boolean relink(WorkRequest request) {
         if (retiring == null) {
-            Link link = Link.of(request.target());
+            WindowKey link = WindowKey.of(request.target());
             retiring = request.operation() == Operation.LINK ? link.link(request, pair) : link.unlink(request.key());
             if (retiring == null) {
                 return true;
             }
-            pair.awaitOthers(retiring);
+            retiring.zone.awaitStepsBeside(pair, retiring);
             retiringSinceNs = System.nanoTime();
         }
         Grant old = retiring;

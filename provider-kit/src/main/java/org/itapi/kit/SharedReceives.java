@@ -1,5 +1,6 @@
 package org.itapi.kit;
 
+import org.itapi.runtime.ring.LockSharer;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
 import org.itapi.spi.EndpointLock;
@@ -7,8 +8,8 @@ import org.itapi.spi.SharedQueue;
 import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
-/** A software shared receive queue. Its lock is taken inside endpoints' locks, and nothing is called under it. */
-final class SharedReceives implements SharedQueue {
+/** The order of a software shared queue's receives, and the pairs that wait for one. The runtime shares its lock. */
+final class SharedReceives implements SharedQueue, LockSharer {
     private final EndpointLock lock = new EndpointLock();
     private final ArrayDeque<WorkRequest> posted;
     private final LinkedHashSet<SoftQueuePair> waiters = new LinkedHashSet<>();
@@ -18,6 +19,11 @@ final class SharedReceives implements SharedQueue {
     SharedReceives(int depth, Runnable lowWatermark) {
         this.posted = new ArrayDeque<>(depth);
         this.lowWatermark = lowWatermark;
+    }
+
+    @Override
+    public EndpointLock lock() {
+        return lock;
     }
 
     @Override

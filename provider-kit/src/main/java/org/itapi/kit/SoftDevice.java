@@ -1,5 +1,7 @@
 package org.itapi.kit;
 
+import org.itapi.kit.poll.PollGroup;
+import org.itapi.kit.poll.ReadySet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.itapi.AdapterOptions;
@@ -52,7 +54,7 @@ public abstract class SoftDevice implements Device {
 
     @Override
     public final CompletionQueue createCompletionQueue(int size) {
-        return new PollGroup(polledLimit);
+        return new PollGroup(progress.ticker, polledLimit, this instanceof ReadySet.Source source ? source : null);
     }
 
     @Override

@@ -1,5 +1,8 @@
 package org.itapi.kit;
 
+import org.itapi.runtime.ring.RingOwner;
+import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.ConnectionInfo;
 import org.itapi.Operation;
@@ -28,7 +31,9 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
     protected final Responder responder;
 
     private final SoftZone zone;
-    private volatile boolean awaitingOthers;
+    /** Null if the pair gets its work by posts and reports it by ID, as it does behind a wrapper. */
+    private @Nullable RingOwner rings;
+
     private boolean ended;
 
     /** Makes a pair in a zone. */
@@ -40,7 +45,10 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
         sends = new SendQueue(this, owner);
         receives = new ReceiveQueue(this, owner);
         responder = new Responder(this, zone, owner);
-        zone.pairs.add(this);
+        zone.join(this);
+        if (owner instanceof RingOwner runtime) {
+            runtime.propose(this, new Worker(runtime));
+        }
     }
 
     /** Lets go of the transport, under the lock, for {@link #close()}. It tries to deliver what has completed. */
@@ -62,9 +70,7 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
             return false;
         }
         receives.add(request);
-        if (receives.isWaiting()) {
-            inputReleased();
-        }
+        receivePosted();
         return true;
     }
 
@@ -116,7 +122,7 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
             return false;
         }
         ended = true;
-        zone.pairs.remove(this);
+        zone.leave(this);
         WorkRequest blamed = fault == null ? null : fault.request();
         if (fault != null && blamed != null && blamed.operation() != Operation.RECEIVE) {
             owner.sendFailed(blamed.id(), fault.failure().status(), 0);
@@ -126,17 +132,44 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
         return true;
     }
 
-    /** Waits for other pairs' steps from inside this one's. Two pairs doing so must not wait for each other. */
-    final void awaitOthers(Grant revoked) {
-        awaitingOthers = true;
-        try {
-            zone.awaitSteps(revoked);
-        } finally {
-            awaitingOthers = false;
+    @Override
+    final void collect() {
+        if (rings != null && !ended) {
+            rings.collect();
         }
     }
 
-    final void awaitStep() {
-        lock.awaitRelease(() -> awaitingOthers);
+    /** Goes on with a message that was waiting for a receive. */
+    private void receivePosted() {
+        if (receives.isWaiting()) {
+            inputReleased();
+        }
+    }
+
+    private final class Worker implements RingWorker {
+        private final RingOwner runtime;
+
+        Worker(RingOwner runtime) {
+            this.runtime = runtime;
+        }
+
+        @Override
+        public void share(WorkRing sendRing, WorkRing receiveRing) {
+            rings = runtime;
+            sends.share(sendRing);
+            receives.share(receiveRing);
+        }
+
+        @Override
+        public void sendsOffered(boolean more) {
+            if (!ended) {
+                posted(more);
+            }
+        }
+
+        @Override
+        public void receivesOffered() {
+            receivePosted();
+        }
     }
 }

@@ -1,5 +1,6 @@
 package org.itapi.kit;
 
+import org.itapi.spi.LockGroup;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,6 +17,7 @@ public abstract class SoftZone implements Zone {
     final KeyTable keys;
     final Set<SoftQueuePair> pairs = ConcurrentHashMap.newKeySet();
     private final Set<EndpointLock> otherLocks = ConcurrentHashMap.newKeySet();
+    private final Set<LockGroup> lockGroups = ConcurrentHashMap.newKeySet(1);
     private final SoftDevice device;
 
     /** Makes an empty zone. */
@@ -36,7 +38,7 @@ public abstract class SoftZone implements Zone {
 
     @Override
     public final Linkable createWindow(boolean narrow) {
-        return new Link(this, narrow, null);
+        return new WindowKey(this, narrow, null);
     }
 
     @Override
@@ -58,20 +60,38 @@ public abstract class SoftZone implements Zone {
         return device;
     }
 
-    /** Waits out the steps that may have looked up a key before it was revoked. */
-    final void awaitSteps(Grant revoked) {
-        if (revoked.only != null) {
-            revoked.only.awaitStep();
-        } else {
-            pairs.forEach(SoftQueuePair::awaitStep);
-            otherLocks.forEach(lock -> lock.awaitRelease(() -> false));
+    final void join(SoftQueuePair pair) {
+        pairs.add(pair);
+        pair.lock.group().ifPresentOrElse(lockGroups::add, () -> otherLocks.add(pair.lock));
+    }
+
+    final void leave(SoftQueuePair pair) {
+        pairs.remove(pair);
+        otherLocks.remove(pair.lock);
+    }
+
+    /** Waits out the steps that may have looked up a key before it was revoked. The caller holds no endpoint's lock. */
+    final void awaitSteps() {
+        lockGroups.forEach(LockGroup::awaitHolders);
+        awaitOtherLocks();
+    }
+
+    /** Waits out other pairs' steps from inside one pair's. */
+    final void awaitStepsBeside(SoftQueuePair pair, Grant revoked) {
+        if (!pair.equals(revoked.only)) {
+            lockGroups.forEach(group -> group.awaitHoldersBeside(pair.lock));
+            awaitOtherLocks();
         }
+    }
+
+    private void awaitOtherLocks() {
+        otherLocks.forEach(lock -> lock.awaitRelease(() -> false));
     }
 
     /** Revokes a key, and waits until nothing uses it. The caller holds no endpoint's lock. */
     final void revokeAndAwait(Grant grant) {
         keys.revoke(grant);
-        awaitSteps(grant);
+        awaitSteps();
         keys.awaitPeers(grant);
     }
 }

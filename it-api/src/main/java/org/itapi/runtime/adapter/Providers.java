@@ -1,0 +1,99 @@
+package org.itapi.runtime.adapter;
+
+import org.itapi.runtime.handle.Log;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Iterator;
+import java.util.List;
+import java.util.ServiceConfigurationError;
+import java.util.ServiceLoader;
+import java.util.TreeSet;
+import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
+import org.itapi.InterfaceAdapter;
+import org.itapi.ItException;
+import org.itapi.Port;
+import org.itapi.Status;
+import org.itapi.spi.Provider;
+
+/** Finds providers and opens their adapters. */
+public final class Providers {
+
+    private Providers() {}
+
+    /** See {@link InterfaceAdapter#list()}. */
+    public static List<AdapterInfo> list() {
+        return load().stream().flatMap(provider -> provider.adapters().stream()).toList();
+    }
+
+    /** Returns the name that {@link InterfaceAdapter#open()} opens. */
+    public static String defaultAdapter() {
+        String named = System.getenv("ITAPI_ADAPTER");
+        if (named != null && !named.isBlank()) {
+            Log.LOG.log(System.Logger.Level.INFO, "Using adapter {0}, named by ITAPI_ADAPTER", named);
+            return named.strip();
+        }
+        for (Provider provider : load()) {
+            for (AdapterInfo info : provider.adapters()) {
+                if (info.isAvailable() && info.ports().stream().anyMatch(Port::isUp)) {
+                    Log.LOG.log(
+                            System.Logger.Level.INFO,
+                            "Using adapter {0}; set ITAPI_ADAPTER to choose another",
+                            info.name());
+                    return info.name();
+                }
+            }
+        }
+        throw unavailable("No adapter has a port that is up.");
+    }
+
+    /** See {@link InterfaceAdapter#open(String, AdapterOptions)}. */
+    public static InterfaceAdapter open(String name, AdapterOptions options) {
+        for (Provider provider : load()) {
+            if (name.equals(provider.name()) || name.startsWith(provider.name() + ":")) {
+                for (String setting : options.settings().keySet()) {
+                    if (!provider.settings().contains(setting)) {
+                        throw new ItException(
+                                Status.INVALID_ARGUMENT,
+                                "Adapter %s has no setting '%s'. Use one of %s."
+                                        .formatted(name, setting, new TreeSet<>(provider.settings())));
+                    }
+                }
+                return new Adapter(provider, name, options);
+            }
+        }
+        throw unavailable("There is no adapter '" + name + "'.");
+    }
+
+    private static ItException unavailable(String what) {
+        var names = list().stream()
+                .filter(AdapterInfo::isAvailable)
+                .map(AdapterInfo::name)
+                .toList();
+        return new ItException(
+                Status.ADAPTER_UNAVAILABLE,
+                what
+                        + (names.isEmpty()
+                                ? " Put a provider's jar, such as providers-iwarp, on the class path or the module path."
+                                : " Use one of " + names + ", or add the provider's jar; 'itapi info' tells more."));
+    }
+
+    private static List<Provider> load() {
+        var providers = new ArrayList<Provider>();
+        Iterator<Provider> found = ServiceLoader.load(Provider.class).iterator();
+        // One broken jar must not hide the rest; the bound ends an iterator that keeps failing.
+        for (int failures = 0; failures < 16; ) {
+            try {
+                if (!found.hasNext()) {
+                    break;
+                }
+                providers.add(found.next());
+            } catch (ServiceConfigurationError e) {
+                failures++;
+                Log.LOG.log(System.Logger.Level.WARNING, "Skipping a provider that cannot be loaded", e);
+            }
+        }
+        providers.sort(Comparator.comparingInt(Provider::priority).reversed());
+        return providers;
+    }
+}

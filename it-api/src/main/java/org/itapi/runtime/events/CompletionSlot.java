@@ -1,0 +1,57 @@
+package org.itapi.runtime.events;
+
+import org.itapi.Completion;
+import org.itapi.CompletionView;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.itapi.Status;
+import org.jspecify.annotations.Nullable;
+
+/** One slot of a dispatcher's ring, which is also the view that a poll lends. */
+final class CompletionSlot extends CompletionData implements CompletionView {
+    private static final class Kept extends CompletionData implements Completion {
+        private final CompletionSource.Owner owner;
+        private final @Nullable Failure cause;
+
+        Kept(CompletionSlot slot) {
+            slot.copyTo(this);
+            owner = slot.owner();
+            cause = slot.isSuccess() ? null : owner.cause();
+        }
+
+        @Override
+        CompletionSource.Owner owner() {
+            return owner;
+        }
+
+        @Override
+        public Completion orThrow() {
+            if (isSuccess()) {
+                return this;
+            }
+            Failure failure = Failure.of(
+                    status(),
+                    "The %s with cookie %d failed. %s"
+                            .formatted(
+                                    operation(),
+                                    cookie(),
+                                    cause != null
+                                            ? "The endpoint's cause: " + cause
+                                            : status() == Status.FLUSHED
+                                                    ? "Its endpoint was disconnected or closed first."
+                                                    : "See the description of its status."));
+            if (vendorCode() != 0) {
+                failure = failure.withVendorCode(vendorCode());
+            }
+            if (cause != null && cause.terminate().isPresent()) {
+                failure = failure.withTerminate(cause.terminate().get());
+            }
+            throw new ItException(failure);
+        }
+    }
+
+    @Override
+    public Completion copy() {
+        return new Kept(this);
+    }
+}

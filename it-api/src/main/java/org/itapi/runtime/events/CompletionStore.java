@@ -1,0 +1,194 @@
+package org.itapi.runtime.events;
+
+import com.lmax.disruptor.BusySpinWaitStrategy;
+import com.lmax.disruptor.MultiProducerSequencer;
+
+import com.lmax.disruptor.InsufficientCapacityException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import org.itapi.runtime.handle.FieldHandles;
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.spi.EndpointLock;
+import org.jspecify.annotations.Nullable;
+import com.lmax.disruptor.Sequence;
+
+/**
+ * A dispatcher's queued completions, in three parts that are consumed in this order:
+ *
+ * <ol>
+ *   <li>The consumer's own, which it adds with plain stores while the other parts are empty.
+ *   <li>A Disruptor ring, for what any other thread completes.
+ *   <li>A list for what finds that ring full. Only silent operations that fail can cause that, as they reserve no room.
+ * </ol>
+ *
+ * <p>An endpoint adds under its lock, and never to an earlier part than one that is in use, so its order holds. One
+ * thread at a time consumes. Each ring keeps a slot free for the view that a handler still holds.
+ */
+final class CompletionStore {
+    private static final int MOST_OWN = 512;
+    private static final VarHandle OWN_HEAD = FieldHandles.of(MethodHandles.lookup(), "ownHead", long.class);
+    private static final VarHandle OWN_TAIL = FieldHandles.of(MethodHandles.lookup(), "ownTail", long.class);
+
+    /** How many completions each part has had added, or taken. */
+    record Position(long own, long ring, long spilled) {
+        boolean isAtOrPast(Position other) {
+            return own >= other.own && ring >= other.ring && spilled >= other.spilled;
+        }
+    }
+
+    private final CompletionSlot[] own;
+    private long ownHead;
+    private long ownTail;
+
+    private final CompletionSlot[] slots;
+    private final MultiProducerSequencer ring;
+    private final Sequence consumed = new Sequence();
+
+    private final ArrayDeque<CompletionSlot> spilled = new ArrayDeque<>(0);
+    private volatile int spilledNow;
+    private long spilledEver;
+
+    CompletionStore(int size) {
+        slots = slots(Integer.highestOneBit(size) * 2);
+        own = slots(Math.min(slots.length, MOST_OWN));
+        ring = new MultiProducerSequencer(slots.length, new BusySpinWaitStrategy());
+        // The gate lags by one, for the slot that is lent.
+        ring.addGatingSequences(new Sequence() {
+            @Override
+            public long get() {
+                return consumed.get() - 1;
+            }
+        });
+    }
+
+    private static CompletionSlot[] slots(int count) {
+        var made = new CompletionSlot[count];
+        Arrays.setAll(made, _ -> new CompletionSlot());
+        return made;
+    }
+
+    /** Adds a completion as the consumer, or returns false if it must go behind others. */
+    boolean addOwn(CompletionSource source, WorkRecord record) {
+        long tail = ownTail;
+        if (tail - ownHead >= own.length - 1 || hasShared()) {
+            return false;
+        }
+        own[(int) tail & (own.length - 1)].fill(source, record);
+        OWN_TAIL.setRelease(this, tail + 1);
+        return true;
+    }
+
+    /** Adds a completion from any thread, with a full fence. */
+    void add(CompletionSource source, WorkRecord record) {
+        long sequence = spilledNow == 0 ? claim() : -1;
+        if (sequence < 0) {
+            spill(source, record);
+            return;
+        }
+        try {
+            slots[(int) sequence & (slots.length - 1)].fill(source, record);
+        } finally {
+            // A claimed slot that is never published would hold up the consumer for ever.
+            ring.publish(sequence);
+        }
+    }
+
+    private long claim() {
+        try {
+            return ring.tryNext();
+        } catch (InsufficientCapacityException full) {
+            return -1;
+        }
+    }
+
+    private synchronized void spill(CompletionSource source, WorkRecord record) {
+        var slot = new CompletionSlot();
+        slot.fill(source, record);
+        spilled.add(slot);
+        spilledEver++;
+        spilledNow = spilled.size();
+    }
+
+    /** Takes the next completion, as the consumer. Its slot is not reused before the next call. */
+    @Nullable CompletionSlot take() {
+        long head = ownHead;
+        if (head != ownTail) {
+            OWN_HEAD.setRelease(this, head + 1);
+            return own[(int) head & (own.length - 1)];
+        }
+        // Read first, so that the ring shows all that came before a spilled completion.
+        boolean hasSpilled = spilledNow > 0;
+        long next = consumed.get() + 1;
+        if (next <= ring.getCursor()) {
+            CompletionSlot slot = inRing(next);
+            consumed.set(next);
+            return slot;
+        }
+        return hasSpilled ? unspill() : null;
+    }
+
+    private synchronized CompletionSlot unspill() {
+        spilledNow = spilled.size() - 1;
+        return spilled.removeFirst();
+    }
+
+    int size() {
+        long done = consumed.get();
+        return ownSize() + (int) (ring.getCursor() - done) + spilledNow;
+    }
+
+    int ownSize() {
+        long head = (long) OWN_HEAD.getAcquire(this);
+        return (int) ((long) OWN_TAIL.getAcquire(this) - head);
+    }
+
+    /** Returns one of the consumer's own, counting from the oldest. To any other thread it is only a hint. */
+    CompletionSlot ownAt(int index) {
+        return own[(int) ((long) OWN_HEAD.getAcquire(this) + index) & (own.length - 1)];
+    }
+
+    boolean hasSpilled() {
+        return spilledNow > 0;
+    }
+
+    long lastConsumed() {
+        return consumed.get();
+    }
+
+    long lastClaimed() {
+        return ring.getCursor();
+    }
+
+    /**
+     * Returns a claimed slot, after waiting for its producer's few stores. To call it empty would hide the finished
+     * completions behind it, and its producer may have missed a waiter's flag.
+     */
+    CompletionSlot inRing(long sequence) {
+        for (int tries = 0; !ring.isAvailable(sequence) && sequence > consumed.get(); tries++) {
+            EndpointLock.pause(tries);
+        }
+        return slots[(int) sequence & (slots.length - 1)];
+    }
+
+    synchronized Position added() {
+        return new Position((long) OWN_TAIL.getAcquire(this), ring.getCursor(), spilledEver);
+    }
+
+    synchronized Position taken() {
+        return new Position((long) OWN_HEAD.getAcquire(this), consumed.get(), spilledEver - spilled.size());
+    }
+
+    /** Visits every slot, used or not. Nothing may be added any more. */
+    synchronized void forEachSlot(Consumer<CompletionSlot> action) {
+        Arrays.stream(own).forEach(action);
+        Arrays.stream(slots).forEach(action);
+        spilled.forEach(action);
+    }
+
+    private boolean hasShared() {
+        return ring.getCursor() != consumed.get() || spilledNow > 0;
+    }
+}

@@ -1,0 +1,109 @@
+package org.itapi.runtime.events;
+
+/**
+ * Polls for a while before a wait sleeps, for as long as that pays. After a moment it yields between polls, so that a peer
+ * on the same core, or another virtual thread, runs at once.
+ *
+ * <p>Waiters share one without a lock: a lost update only makes one wait spin more or less.
+ */
+final class Spinner {
+    /** What is waited for. */
+    interface Subject {
+        /** Does the provider's work on this thread, and tells whether there is any such work to do. */
+        boolean progress();
+
+        boolean isReadyNow();
+    }
+
+    private static final long DEFAULT_LIMIT_NS = 50_000;
+
+    /** How long to poll before the first yield: a little more than a quick peer on another core needs. */
+    private static final long GREEDY_NS = 2_000;
+
+    /** A yield that takes this long gave the core to a thread that does not give it back. Sleeping wins it back sooner. */
+    private static final long LOST_CORE_NS = 1_000_000;
+
+    private static final long LONGEST_REST_NS = 1_000_000_000;
+
+    /** Other threads may use up the time of a few yields, at no cost to this one. */
+    private static final int LEAST_YIELDS = 6;
+
+    private static final int MISSES_TO_REST = 4;
+    private static final int MOST_SKIPS = 255;
+
+    private volatile long limitNs = DEFAULT_LIMIT_NS;
+    private int misses;
+    private int skipsLeft;
+    private int waitsSinceGreedy;
+    private long restUntilNs = System.nanoTime();
+
+    void setLimit(long nanos) {
+        limitNs = nanos;
+        misses = 0;
+        skipsLeft = 0;
+    }
+
+    /** Polls at least once, and tells whether the subject became ready. */
+    boolean spin(Subject subject, long startNs, long timeoutNs) {
+        boolean polls = subject.progress();
+        if (subject.isReadyNow()) {
+            return true;
+        }
+        long limit = limitNs;
+        if (!polls || limit == 0 || timeoutNs <= 0 || startNs - restUntilNs < 0) {
+            return false;
+        }
+        if (skipsLeft > 0) {
+            skipsLeft--;
+            return false;
+        }
+        if (spinGreedily(subject, startNs, Math.min(limit, timeoutNs)) || spinPolitely(subject, startNs, timeoutNs)) {
+            misses = 0;
+            return true;
+        }
+        // A wait that was cut short by its own timeout says little.
+        if (timeoutNs > limit && ++misses >= MISSES_TO_REST) {
+            skipsLeft = MOST_SKIPS >> Math.max(0, 7 + MISSES_TO_REST - misses);
+        }
+        return false;
+    }
+
+    /** Polls without yielding. Once that has failed, only every 32nd wait tries it. */
+    private boolean spinGreedily(Subject subject, long startNs, long mostNs) {
+        if (waitsSinceGreedy != 0 && (++waitsSinceGreedy & 31) != 0) {
+            return false;
+        }
+        for (int polls = 1; (polls & 3) != 0 || System.nanoTime() - startNs < Math.min(GREEDY_NS, mostNs); polls++) {
+            subject.progress();
+            if (subject.isReadyNow()) {
+                waitsSinceGreedy = 0;
+                return true;
+            }
+        }
+        waitsSinceGreedy = 1;
+        return false;
+    }
+
+    @SuppressWarnings("ThreadPriorityCheck") // The peer may be waiting for this very core.
+    private boolean spinPolitely(Subject subject, long startNs, long timeoutNs) {
+        boolean virtual = Thread.currentThread().isVirtual();
+        long now = System.nanoTime();
+        for (int yields = 0; now - startNs < timeoutNs && (now - startNs < limitNs || yields < LEAST_YIELDS); yields++) {
+            long before = now;
+            Thread.yield();
+            subject.progress();
+            now = System.nanoTime();
+            boolean lostCore = !virtual && now - before > LOST_CORE_NS;
+            if (lostCore) {
+                restUntilNs = now + Math.min(LONGEST_REST_NS, 30 * (now - before));
+            }
+            if (subject.isReadyNow()) {
+                return true;
+            }
+            if (lostCore) {
+                break;
+            }
+        }
+        return false;
+    }
+}

@@ -1,0 +1,100 @@
+package org.itapi.runtime.handle;
+
+import java.util.Arrays;
+import org.itapi.Counter;
+import org.itapi.EndpointState;
+import org.itapi.Operation;
+import org.itapi.Statistics;
+import org.itapi.Status;
+
+/** Plain counters in one array. One thread at a time writes them; readers tolerate a stale value. */
+@SuppressWarnings("EnumOrdinal") // Ordinals index the array, and are never stored.
+public final class Counters implements Statistics {
+    private static final int BYTES = Operation.values().length;
+    private static final int FAILED_OPERATIONS = 2 * BYTES;
+    private static final int FAILED_CONNECTIONS = FAILED_OPERATIONS + Status.values().length;
+    private static final int COUNTS = FAILED_CONNECTIONS + Status.values().length;
+    private static final int STATES = COUNTS + Counter.values().length;
+
+    private final long[] values = new long[STATES + EndpointState.values().length];
+    // Gauges, set only in snapshots.
+    public long sends;
+    public long receives;
+    public long events;
+    public long registered;
+
+    public void succeeded(Operation operation, long bytes) {
+        values[operation.ordinal()]++;
+        values[BYTES + operation.ordinal()] += bytes;
+    }
+
+    public void operationFailed(Status status) {
+        values[FAILED_OPERATIONS + status.ordinal()]++;
+    }
+
+    public void connectionFailed(Status status) {
+        values[FAILED_CONNECTIONS + status.ordinal()]++;
+    }
+
+    public void add(Counter counter) {
+        values[COUNTS + counter.ordinal()]++;
+    }
+
+    public void add(EndpointState state) {
+        values[STATES + state.ordinal()]++;
+    }
+
+    public void add(Counters other) {
+        Arrays.setAll(values, i -> values[i] + other.values[i]);
+    }
+
+    @Override
+    public long operations(Operation operation) {
+        return values[operation.ordinal()];
+    }
+
+    @Override
+    public long bytes(Operation operation) {
+        return values[BYTES + operation.ordinal()];
+    }
+
+    @Override
+    public long failedOperations(Status status) {
+        return values[FAILED_OPERATIONS + status.ordinal()];
+    }
+
+    @Override
+    public long failedConnections(Status status) {
+        return values[FAILED_CONNECTIONS + status.ordinal()];
+    }
+
+    @Override
+    public long count(Counter counter) {
+        return values[COUNTS + counter.ordinal()];
+    }
+
+    @Override
+    public long endpoints(EndpointState state) {
+        return values[STATES + state.ordinal()];
+    }
+
+    @Override
+    public long outstandingSends() {
+        return sends;
+    }
+
+    @Override
+    public long outstandingReceives() {
+        return receives;
+    }
+
+    @Override
+    public long pendingEvents() {
+        return events;
+    }
+
+    @Override
+    public long registeredBytes() {
+        return registered;
+    }
+}
