@@ -11,7 +11,6 @@
   <description>The kit on each provider, wrong providers, faults and the lab</description>
 
   <properties>
-    <jcstress.version>0.16</jcstress.version>
     <!-- Many of these tests wait for a timeout or a child process. -->
     <forkCount>2</forkCount>
   </properties>
@@ -69,38 +68,21 @@
       <scope>test</scope>
     </dependency>
     <dependency>
-      <groupId>org.mockito</groupId>
-      <artifactId>mockito-core</artifactId>
+      <groupId>org.itapi</groupId>
+      <artifactId>it-api</artifactId>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>providers-software</artifactId>
+      <type>test-jar</type>
       <scope>test</scope>
     </dependency>
     <dependency>
       <groupId>com.code-intelligence</groupId>
       <artifactId>jazzer-junit</artifactId>
-      <version>0.30.0</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.openjdk.jcstress</groupId>
-      <artifactId>jcstress-core</artifactId>
-      <version>${jcstress.version}</version>
       <scope>test</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-compiler-plugin</artifactId>
-        <configuration>
-          <annotationProcessorPaths combine.children="append">
-            <path>
-              <groupId>org.openjdk.jcstress</groupId>
-              <artifactId>jcstress-core</artifactId>
-              <version>${jcstress.version}</version>
-            </path>
-          </annotationProcessorPaths>
-        </configuration>
-      </plugin>
-    </plugins>
-  </build>
 </project>

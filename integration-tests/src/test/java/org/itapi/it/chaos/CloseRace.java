@@ -50,6 +50,10 @@ import org.itapi.RemoteMemoryRegion;
 import org.itapi.SharedReceiveQueue;
 import org.itapi.SoftwareDispatcher;
 import org.itapi.Status;
+import org.itapi.testing.Child;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.LoggedErrors;
+import org.itapi.testing.Node;
 
 /** Closes each kind of handle, from two threads at once, while three others post, poll and wait. Only documented errors may follow. */
 final class CloseRace extends Node {

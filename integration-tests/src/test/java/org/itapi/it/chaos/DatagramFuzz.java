@@ -25,6 +25,10 @@ import org.itapi.LocalBuffer;
 import org.itapi.RemoteBuffer;
 import org.itapi.ServiceRequest;
 import org.itapi.Status;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Fuzzer;
+import org.itapi.testing.Node;
+import org.itapi.testing.Victim;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /**

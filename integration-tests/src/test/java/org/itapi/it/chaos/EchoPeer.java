@@ -32,6 +32,9 @@ import org.itapi.Operation;
 import org.itapi.SoftwareDispatcher;
 import org.itapi.SoftwareEvent;
 import org.itapi.Status;
+import org.itapi.testing.Child;
+import org.itapi.testing.Node;
+import org.itapi.testing.Tally;
 
 /**
  * The process that faults are done to. It grants each connection memory, answers each message, and holds its own
@@ -213,7 +216,7 @@ final class EchoPeer extends Node {
                 try (Stream<Path> files = Files.walk(root.resolve("org/itapi"))) {
                     files.map(file -> root.relativize(file).toString())
                             .filter(name -> name.matches(
-                                    "org/itapi/([^/]+|(cm|spi|runtime|kit|shm|iwarp|it/chaos)/.*)\\.class"))
+                                    "org/itapi/([^/]+|(cm|spi|runtime|kit|shm|iwarp|testing|it/chaos)/.*)\\.class"))
                             .filter(name -> !name.contains("jcstress"))
                             .map(name -> name.replace(".class", "").replace('/', '.'))
                             .forEach(name -> Class.forName(EchoPeer.class.getModule(), name));

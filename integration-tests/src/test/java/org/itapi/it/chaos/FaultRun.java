@@ -18,6 +18,10 @@ import org.itapi.EndpointOptions;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.it.chaos.EchoPeer.Turn;
+import org.itapi.testing.Child;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.LoggedErrors;
+import org.itapi.testing.Node;
 
 /**
  * Does one fault after another to a peer process with traffic on it. Each must end with every accepted operation

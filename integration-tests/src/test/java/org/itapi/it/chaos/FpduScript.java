@@ -5,6 +5,8 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.zip.CRC32C;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Victim;
 
 /** Writes the FPDUs of a misbehaving iWARP peer: right in most fields, so that a wrong one is met deep in the stack. */
 final class FpduScript {

@@ -12,6 +12,10 @@ import org.itapi.Counter;
 import org.itapi.Endpoint;
 import org.itapi.EndpointState;
 import org.itapi.IwarpOptions;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.Fuzzer;
+import org.itapi.testing.Node;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** MPA Requests, Replies and rejections of every revision, and the first FPDUs after them, with the victim in either role. */

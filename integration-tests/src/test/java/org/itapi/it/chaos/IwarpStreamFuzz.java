@@ -7,6 +7,10 @@ import java.util.Arrays;
 import org.itapi.Endpoint;
 import org.itapi.IwarpOptions;
 import org.itapi.RemoteBuffer;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Fuzzer;
+import org.itapi.testing.Node;
+import org.itapi.testing.Victim;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** FPDUs with and without CRC and markers, DDP and RDMAP headers, answers and Terminates, on an established stream. */

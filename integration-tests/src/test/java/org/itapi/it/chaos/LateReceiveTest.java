@@ -6,6 +6,8 @@ import java.time.Duration;
 import org.itapi.Counter;
 import org.itapi.Endpoint;
 import org.itapi.LocalBuffer;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.Node;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 

@@ -13,6 +13,8 @@ import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
 import org.itapi.RemoteBuffer;
+import org.itapi.testing.Node;
+import org.itapi.testing.Tally;
 
 /** A connection to an {@link EchoPeer}. It works in cycles of a Write, a Read, an atomic and a Send, and checks each. */
 final class Line {

@@ -19,6 +19,7 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
+import org.itapi.testing.Node;
 
 /** One end of a model-based run: a real endpoint and its memory, beside what the reference model says they hold. */
 final class ModelSide extends Node {

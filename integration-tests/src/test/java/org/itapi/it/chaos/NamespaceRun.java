@@ -8,6 +8,8 @@ import java.time.Duration;
 import java.util.List;
 import java.util.SplittableRandom;
 import org.itapi.Status;
+import org.itapi.testing.Child;
+import org.itapi.testing.Node;
 
 /** Faults that need namespaces. It runs inside a user and a network namespace of its own, and gives its peer another. */
 final class NamespaceRun {

@@ -7,6 +7,7 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import org.itapi.testing.Node;
 
 /** Carries one TCP connection to a server, until it resets both of its ends as a firewall would. */
 final class Relay implements AutoCloseable {

@@ -11,6 +11,7 @@ import org.itapi.CompletionFields;
 import org.itapi.ConnectionEvent;
 import org.itapi.Endpoint;
 import org.itapi.LocalBuffer;
+import org.itapi.testing.Node;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 

@@ -20,6 +20,10 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
+import org.itapi.testing.Child;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.LoggedErrors;
+import org.itapi.testing.Node;
 
 /** Repeats operations, and then connections, between two adapters, and compares the footprint after a tenth with the last. */
 final class SoakRun {

@@ -18,6 +18,9 @@ import org.itapi.ConnectionEvent;
 import org.itapi.EndpointOptions;
 import org.itapi.Event;
 import org.itapi.Status;
+import org.itapi.testing.Child;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.Node;
 
 /** One adapter whose {@link Line}s all share its dispatchers, so that a fault on one could harm the rest. */
 final class Switchboard extends Node {

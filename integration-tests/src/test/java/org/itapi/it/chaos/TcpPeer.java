@@ -7,6 +7,8 @@ import java.net.Socket;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import org.itapi.testing.Node;
+import org.itapi.testing.Victim;
 
 /** A bare TCP socket that stands in for an iWARP peer. The victim may hang up at any moment, which is no error here. */
 final class TcpPeer implements AutoCloseable {

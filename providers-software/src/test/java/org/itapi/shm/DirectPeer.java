@@ -11,9 +11,9 @@ import org.itapi.Access;
 import org.itapi.AdapterOptions;
 import org.itapi.MemoryOptions;
 import org.itapi.Operation;
-import org.itapi.it.chaos.Node;
 import org.itapi.spi.Region;
 import org.itapi.spi.WorkRequest;
+import org.itapi.testing.Node;
 
 /** A target's key table and allocation, and a trusted peer's {@link DirectAccess} to them, with no connection around them. */
 final class DirectPeer {

@@ -1,18 +1,22 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import com.code_intelligence.jazzer.api.BugDetectors;
 import java.io.IOException;
+import java.util.HexFormat;
 import java.util.stream.Stream;
+import org.itapi.Status;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.TestInstance;
 
 /**
  * A fuzz target with its victim. Its name ends in Fuzz, so the ordinary suite leaves it out, and Jazzer's agent stays out of
- * the other tests' JVM; {@link SeededFuzzTest} gives it a short run there.
+ * the other tests' JVM; {@link #runSeeded} gives it a short run there.
  */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 public abstract class Fuzzer implements AutoCloseable {
-    protected final Victim victim;
+    private static final int INPUTS = Integer.getInteger("chaos.inputs", 300);
+
+    public final Victim victim;
 
     protected Fuzzer(String adapter) {
         victim = new Victim(adapter);
@@ -30,6 +34,20 @@ public abstract class Fuzzer implements AutoCloseable {
         try (var _ = BugDetectors.allowNetworkConnections(
                 (host, _) -> host.equals("localhost") || host.equals(Node.LOOPBACK.getHostAddress()))) {
             play(new Choices(input));
+        }
+    }
+
+    /** Plays the same few hundred inputs, and closes. They must reach the ends named, so that the peer cannot go stale. */
+    public final void runSeeded(Status... ends) {
+        try (this) {
+            Choices.seeded(INPUTS).forEach(input -> {
+                try {
+                    play(new Choices(input));
+                } catch (IOException | RuntimeException | AssertionError e) {
+                    throw new AssertionError("Input " + HexFormat.of().formatHex(input), e);
+                }
+            });
+            victim.assertReached(ends);
         }
     }
 

@@ -1,4 +1,4 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.logging.Handler;
@@ -7,7 +7,7 @@ import java.util.logging.LogRecord;
 import java.util.logging.Logger;
 
 /** Catches what the SDK's own threads survive and only log: an unexpected exception there is a fault all the same. */
-final class LoggedErrors extends Handler {
+public final class LoggedErrors extends Handler {
     private static final Logger SDK = Logger.getLogger("org.itapi");
     private static final LoggedErrors INSTANCE = new LoggedErrors();
 
@@ -16,13 +16,13 @@ final class LoggedErrors extends Handler {
     private LoggedErrors() {}
 
     /** Forgets earlier errors, and notes later ones. */
-    static void watch() {
+    public static void watch() {
         SDK.removeHandler(INSTANCE);
         SDK.addHandler(INSTANCE);
         INSTANCE.first.set(null);
     }
 
-    static void assertNone() {
+    public static void assertNone() {
         LogRecord error = INSTANCE.first.getAndSet(null);
         if (error != null) {
             throw new AssertionError("The SDK logged: " + error.getMessage(), error.getThrown());

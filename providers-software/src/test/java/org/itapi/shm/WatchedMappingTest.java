@@ -10,8 +10,11 @@ import java.nio.file.Path;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executors;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** A poller looks at a channel without its lock, so the close must neither throw in its thread nor interrupt it. */
+@EnabledOnOs(value = OS.LINUX, disabledReason = "shm needs Linux")
 class WatchedMappingTest {
     @Test
     void aReaderThatRacesTheCloseSeesZerosAndTheFileIsLetGo() throws Exception {

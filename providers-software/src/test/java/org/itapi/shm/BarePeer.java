@@ -10,8 +10,8 @@ import java.util.List;
 import java.util.function.Consumer;
 import org.itapi.Endpoint;
 import org.itapi.RemoteBuffer;
-import org.itapi.it.chaos.Deadline;
-import org.itapi.it.chaos.Node;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.Node;
 
 /** The socket and the shared memory of an shm peer, with no provider behind them: a test says what they carry. */
 public final class BarePeer implements AutoCloseable {

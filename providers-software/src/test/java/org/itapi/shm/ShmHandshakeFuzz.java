@@ -5,15 +5,15 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import org.itapi.ConnectOptions;
 import org.itapi.Endpoint;
-import org.itapi.it.chaos.Choices;
-import org.itapi.it.chaos.Deadline;
-import org.itapi.it.chaos.Fuzzer;
-import org.itapi.it.chaos.Node;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Deadline;
+import org.itapi.testing.Fuzzer;
+import org.itapi.testing.Node;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** The messages on the shm socket, damaged, out of turn and with wrong descriptors, with the victim in either role. */
-public class ShmHandshakeFuzz extends Fuzzer {
-    public ShmHandshakeFuzz() {
+class ShmHandshakeFuzz extends Fuzzer {
+    ShmHandshakeFuzz() {
         super("shm");
     }
 

@@ -12,11 +12,14 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.RemoteBuffer;
 import org.itapi.RemoteMemoryRegion;
 import org.itapi.Status;
-import org.itapi.it.chaos.Node;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 /** A trusted peer that stops in the middle of a direct access, as if by SIGSTOP at the worst moment. */
+@EnabledOnOs(value = OS.LINUX, disabledReason = "shm needs Linux")
 class StalledPeerTest {
     private final Node node = new Node("shm", AdapterOptions.defaults().withStallTimeout(Duration.ofMillis(50)));
     private final BarePeer peer = BarePeer.dial(node.listen());

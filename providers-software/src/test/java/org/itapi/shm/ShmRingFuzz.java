@@ -9,20 +9,20 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import org.itapi.Endpoint;
 import org.itapi.RemoteBuffer;
-import org.itapi.it.chaos.Choices;
-import org.itapi.it.chaos.Fuzzer;
-import org.itapi.it.chaos.Node;
-import org.itapi.it.chaos.Victim;
+import org.itapi.testing.Choices;
+import org.itapi.testing.Fuzzer;
+import org.itapi.testing.Node;
+import org.itapi.testing.Victim;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** All that a peer can write in shared memory: cells, counters, its state and cause, its key table, and the victim's half. */
-public class ShmRingFuzz extends Fuzzer {
+class ShmRingFuzz extends Fuzzer {
     private static final int KEY = 7;
     private static final long ALLOCATION = 1;
 
     private int answers;
 
-    public ShmRingFuzz() {
+    ShmRingFuzz() {
         super("shm");
     }
 

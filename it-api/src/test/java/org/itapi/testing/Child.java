@@ -1,4 +1,4 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -21,11 +21,11 @@ import java.util.stream.Stream;
 
 /** A JVM that a test started, on the test's class path and with its chaos.* properties. Closing it kills it. */
 public final class Child implements AutoCloseable {
-    static final int SIGCONT = 18;
-    static final int SIGSTOP = 19;
+    public static final int SIGCONT = 18;
+    public static final int SIGSTOP = 19;
 
     /** Starts a line that a child writes for its parent. Its other lines are its log. */
-    static final String REPLY = "> ";
+    public static final String REPLY = "> ";
 
     private final Process process;
     private final BlockingQueue<String> replies = new LinkedBlockingQueue<>();
@@ -33,7 +33,7 @@ public final class Child implements AutoCloseable {
     private final Thread reader;
 
     /** Starts a main class under a command such as prlimit, if one is given. */
-    Child(List<String> wrapper, List<String> flags, Class<?> main, Object... arguments) throws IOException {
+    public Child(List<String> wrapper, List<String> flags, Class<?> main, Object... arguments) throws IOException {
         var command = new ArrayList<>(wrapper);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(
@@ -61,7 +61,7 @@ public final class Child implements AutoCloseable {
     }
 
     /** Tells whether a command exists and may be used here. */
-    static boolean works(List<String> wrapper) throws InterruptedException {
+    public static boolean works(List<String> wrapper) throws InterruptedException {
         try {
             var command = Stream.concat(wrapper.stream(), Stream.of("true")).toList();
             return new ProcessBuilder(command).inheritIO().start().waitFor() == 0;
@@ -71,30 +71,30 @@ public final class Child implements AutoCloseable {
     }
 
     /** Writes a line for the parent. */
-    static void reply(Object line) {
+    public static void reply(Object line) {
         System.out.println(REPLY + line);
     }
 
-    void tell(String line) throws IOException {
+    public void tell(String line) throws IOException {
         process.outputWriter(StandardCharsets.UTF_8).append(line).append('\n').flush();
     }
 
-    boolean hasReplied() {
+    public boolean hasReplied() {
         assertTrue(!replies.isEmpty() || reader.isAlive(), () -> "The child died:\n" + log());
         return !replies.isEmpty();
     }
 
-    String awaitReply() {
+    public String awaitReply() {
         Deadline.await("the child's reply", this::hasReplied);
         return replies.remove();
     }
 
-    long pid() {
+    public long pid() {
         return process.pid();
     }
 
     @SuppressWarnings("restricted")
-    void signal(int signal) {
+    public void signal(int signal) {
         assertTrue(process.isAlive(), this::log);
         Linker linker = Linker.nativeLinker();
         MethodHandle kill = linker.downcallHandle(
@@ -106,7 +106,7 @@ public final class Child implements AutoCloseable {
         }
     }
 
-    String log() {
+    public String log() {
         return String.join("\n", log);
     }
 

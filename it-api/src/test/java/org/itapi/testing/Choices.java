@@ -1,4 +1,4 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import java.nio.ByteBuffer;
 import java.util.Arrays;

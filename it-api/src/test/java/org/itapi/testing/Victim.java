@@ -1,4 +1,4 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.junit.jupiter.api.Assertions.assertEquals;

@@ -1,4 +1,4 @@
-package org.itapi.it.chaos;
+package org.itapi.testing;
 
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
