@@ -1,14 +1,23 @@
 package org.itapi.it.kit;
 
+import java.util.Set;
 import org.itapi.AdapterOptions;
 import org.itapi.IwarpOptions;
 import org.itapi.conformance.ProviderVerification;
 import org.itapi.conformance.Target;
 import org.junit.jupiter.api.Nested;
 
-/** The API suite on iwarp, in each framing. */
+/** The whole API suite on iwarp, and in each other framing the rules that it could affect. */
 class IwarpConformanceTest {
     private static final IwarpOptions DEFAULTS = IwarpOptions.defaults();
+
+    /** Named by what is left out, so that a new group runs in every framing. */
+    private static final Set<String> SAME_IN_EVERY_FRAMING =
+            Set.of("ADAPTER", "CAP", "CLOSE", "EVD", "INPUT", "LMR", "PEER", "PROCESS", "UD", "VALUE", "WAKE");
+
+    private static String group(String ruleId) {
+        return ruleId.substring(0, ruleId.indexOf('-'));
+    }
 
     abstract static class Framing extends ProviderVerification {
         private final IwarpOptions options;
@@ -21,12 +30,22 @@ class IwarpConformanceTest {
         protected Target target() {
             return Target.of("iwarp").withOptions(AdapterOptions.defaults().withIwarp(options));
         }
+
+        @Override
+        protected boolean includes(String ruleId) {
+            return !SAME_IN_EVERY_FRAMING.contains(group(ruleId));
+        }
     }
 
     @Nested
     class Crc extends Framing {
         Crc() {
             super(DEFAULTS);
+        }
+
+        @Override
+        protected boolean includes(String ruleId) {
+            return true;
         }
     }
 
@@ -55,6 +74,12 @@ class IwarpConformanceTest {
     class Rdmac extends Framing {
         Rdmac() {
             super(DEFAULTS.withRevision(IwarpOptions.Revision.RDMAC));
+        }
+
+        /** The revision also decides what a connection can do, and how it starts. */
+        @Override
+        protected boolean includes(String ruleId) {
+            return super.includes(ruleId) || Set.of("CAP", "PEER").contains(group(ruleId));
         }
     }
 }

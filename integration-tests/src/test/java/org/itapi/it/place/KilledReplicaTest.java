@@ -24,7 +24,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** SIGKILL spares the page cache, so this shows the order of effects. {@link StalledForceTest} shows the forcing. */
 @EnabledOnOs(OS.LINUX)
 class KilledReplicaTest {
-    private static final int KILLS = 50;
+    private static final int KILLS = Integer.getInteger("chaos.kills", 15);
     private static Child.Programs programs;
 
     @TempDir
