@@ -1,5 +1,7 @@
 package org.itapi.iwarp;
 
+import org.itapi.kit.poll.Movable;
+import org.itapi.kit.poll.ReadySet;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.util.Collections;
@@ -31,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * <p>The runtime may call from inside a report, while a step has a buffer open. So a call only notes what is wanted, and
  * the step does it.
  */
-abstract class Connection extends SoftQueuePair {
+abstract class Connection extends SoftQueuePair implements Movable {
     private static final int BATCHES_PER_STEP = 8;
     /** A poller that sleeps between messages keeps its socket in the selector; one that goes on this long does not. */
     private static final int POLLS_TO_UNWATCH = 1000;
@@ -114,6 +116,19 @@ abstract class Connection extends SoftQueuePair {
     protected final void closeTransport() {
         if (!isEnded()) {
             letGo(life.on(Event.CLOSE));
+        }
+    }
+
+    @Override
+    public final int mostVisited() {
+        // A visit is a system call, and so is asking the selector about all the rest.
+        return 2;
+    }
+
+    @Override
+    public final void watchThrough(@Nullable ReadySet set) {
+        if (stream != null) {
+            stream.watchThrough((SelectorReactor) set);
         }
     }
 

@@ -1,5 +1,6 @@
 package org.itapi.iwarp;
 
+import org.itapi.kit.poll.ReadySet;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
@@ -44,8 +45,8 @@ import org.itapi.spi.Zone;
 import org.jspecify.annotations.Nullable;
 
 /** An open {@code iwarp} adapter. */
-final class IwarpDevice extends SoftDevice {
-    /** A poll makes a system call for each active pair; the progress thread serves any beyond this many. */
+final class IwarpDevice extends SoftDevice implements ReadySet.Source {
+    /** A poll makes a system call for each active datagram endpoint; the progress thread serves any beyond this many. */
     private static final int POLLED_PAIRS = 16;
 
     private static final int DISCARD_PORT = 9;
@@ -185,5 +186,10 @@ final class IwarpDevice extends SoftDevice {
         if (capture != null) {
             capture.close();
         }
+    }
+
+    @Override
+    public ReadySet openReadySet() {
+        return new SelectorReactor();
     }
 }

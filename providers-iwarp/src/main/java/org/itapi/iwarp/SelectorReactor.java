@@ -6,12 +6,23 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.util.concurrent.locks.ReentrantLock;
 import org.itapi.ItException;
 import org.itapi.kit.Reactor;
+import org.itapi.kit.poll.ReadySet;
+import java.nio.channels.ClosedSelectorException;
 
-/** The progress thread's selector. Each key's attachment is the {@link Runnable} that serves it. */
-final class SelectorReactor implements Reactor {
+/** A selector, the progress thread's or a dispatcher's. Each key's attachment is the {@link Runnable} that serves it. */
+final class SelectorReactor implements Reactor, ReadySet {
     private final Selector selector;
+
+    /** Held during a selection. */
+    private final ReentrantLock selecting = new ReentrantLock();
+
+    /** Set with each wake-up, because a sweep uses up the selector's own. */
+    private volatile boolean woken;
+
+    private volatile boolean hasClosedChannels;
 
     SelectorReactor() {
         try {
@@ -28,14 +39,20 @@ final class SelectorReactor implements Reactor {
 
     @Override
     public void await(int millis) {
+        selecting.lock();
         try {
-            if (millis == 0) {
-                selector.selectNow(SelectorReactor::serve);
-            } else {
+            boolean blocks = millis > 0 && !woken;
+            if (blocks) {
                 selector.select(SelectorReactor::serve, millis);
+            } else {
+                woken = false;
+                selector.selectNow(SelectorReactor::serve);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
+        } finally {
+            selecting.unlock();
+            sweepIfNeeded();
         }
     }
 
@@ -45,7 +62,35 @@ final class SelectorReactor implements Reactor {
 
     @Override
     public void wakeUp() {
+        woken = true;
         selector.wakeup();
+    }
+
+    /** Has a selection that is under way on another thread start again, with the interests as they are now. */
+    void interestsGrew() {
+        if (!selecting.isHeldByCurrentThread()) {
+            selector.wakeup();
+        }
+    }
+
+    /** Frees the descriptors of closed channels, which only a selection does. Nobody else may be about to make one. */
+    void sweep() {
+        hasClosedChannels = true;
+        interestsGrew();
+        sweepIfNeeded();
+    }
+
+    private void sweepIfNeeded() {
+        while (hasClosedChannels && !selecting.isHeldByCurrentThread() && selecting.tryLock()) {
+            try {
+                hasClosedChannels = false;
+                selector.selectNow(_ -> {});
+            } catch (IOException | ClosedSelectorException e) {
+                Sockets.LOG.log(System.Logger.Level.DEBUG, "A selector could not let go of a closed socket", e);
+            } finally {
+                selecting.unlock();
+            }
+        }
     }
 
     @Override

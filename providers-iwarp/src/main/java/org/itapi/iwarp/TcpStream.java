@@ -1,5 +1,7 @@
 package org.itapi.iwarp;
 
+import java.nio.channels.ClosedChannelException;
+import java.util.Objects;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
@@ -22,7 +24,16 @@ final class TcpStream {
     final SocketChannel socket;
 
     private final IwarpDevice device;
-    private final SelectionKey key;
+    private final SelectionKey adaptersKey;
+
+    /** The key in a dispatcher's selector, once there is one. It is kept, as a cancelled one blocks the next. */
+    private @Nullable SelectionKey dispatchersKey;
+
+    private @Nullable SelectorReactor dispatchers;
+
+    /** The one of those that has the interest. */
+    private SelectionKey key;
+
     private InetSocketAddress local = new InetSocketAddress(0);
     private InetSocketAddress remote = local;
     private PcapFile.@Nullable Tap tap;
@@ -43,7 +54,8 @@ final class TcpStream {
             socket.configureBlocking(false);
             // Until an orderly close, a killed process must send a reset. A FIN would look like a disconnect.
             socket.setOption(StandardSocketOptions.SO_LINGER, 0);
-            key = device.reactor.register(socket, handler);
+            adaptersKey = device.reactor.register(socket, handler);
+            key = adaptersKey;
         } catch (IOException | RuntimeException e) {
             Sockets.close(socket);
             throw e;
@@ -102,10 +114,35 @@ final class TcpStream {
 
     /** Names what the progress thread runs when the socket is ready. */
     void handOver(Runnable handler) {
-        key.attach(handler);
+        adaptersKey.attach(handler);
+        watchThrough(null);
     }
 
-    /** Sets what the progress thread waits for. Less takes effect at its next turn, and more at once. */
+    /** Moves the interest to a dispatcher's selector, or with null back to the progress thread's. */
+    void watchThrough(@Nullable SelectorReactor selector) {
+        int wanted = interest;
+        SelectionKey next = selector == null ? adaptersKey : keyIn(selector);
+        if (!next.equals(key)) {
+            watch(0);
+            key = next;
+            watch(wanted);
+        }
+    }
+
+    private SelectionKey keyIn(SelectorReactor selector) {
+        try {
+            if (dispatchersKey == null) {
+                dispatchersKey = selector.register(socket, (Runnable) adaptersKey.attachment());
+                dispatchers = selector;
+            }
+            return dispatchersKey;
+        } catch (ClosedChannelException e) {
+            failed(e);
+            return adaptersKey;
+        }
+    }
+
+    /** Sets what the selector waits for. Less takes effect at its next turn, and more at once. */
     void watch(int operations) {
         if (operations != interest) {
             boolean more = (operations & ~interest) != 0;
@@ -116,7 +153,7 @@ final class TcpStream {
                 failed(new IOException("the socket was closed outside the adapter", e));
             }
             if (more) {
-                wakeSelector();
+                (key.equals(adaptersKey) ? device.reactor : Objects.requireNonNull(dispatchers)).interestsGrew();
             }
         }
     }
@@ -215,12 +252,10 @@ final class TcpStream {
         if (tap != null) {
             tap.close();
         }
-        wakeSelector(); // Only a selection frees a registered descriptor.
-    }
-
-    private void wakeSelector() {
-        if (!device.progress().isCurrent()) {
-            device.reactor.wakeUp();
+        // Only a selection frees a registered descriptor.
+        device.reactor.interestsGrew();
+        if (dispatchers != null) {
+            dispatchers.sweep();
         }
     }
 

@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import java.util.Set;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -21,11 +22,24 @@ final class Allocations {
     /** From this size, the host's free memory is checked first: the kernel would rather kill a process than refuse. */
     private static final long CHECKED_BYTES = 64 << 20;
 
+    /** A peer that was offered an allocation. Any thread may call it. */
+    interface User {
+        /** Returns the key that the peer is using now, or 0. */
+        int keyInUse();
+
+        /** Breaks the peer's connection if it still uses a key. */
+        void evictIfUsing(int key);
+
+        /** Tells the peer that an allocation is freed. The caller holds no endpoint's lock. */
+        void dropped(long allocation);
+    }
+
     /** One allocation. Its monitor guards the descriptor. */
     static final class Allocation {
         final long id;
         final long address;
         final long size;
+        final Set<User> users = ConcurrentHashMap.newKeySet(1);
         private int file;
 
         private Allocation(long id, long address, long size, int file) {
@@ -35,10 +49,8 @@ final class Allocations {
             this.file = file;
         }
 
-        synchronized void sendTo(UnixSocket socket) {
-            if (file >= 0) {
-                socket.send(Notes.encode(new Notes.Offer(id)), file);
-            }
+        synchronized boolean sendTo(UnixSocket socket) {
+            return file >= 0 && socket.send(ControlMessages.encode(new ControlMessages.Offer(id)), file) > 0;
         }
 
         private synchronized void closeFile() {
@@ -50,12 +62,8 @@ final class Allocations {
     private final ConcurrentSkipListMap<Long, Allocation> byAddress = new ConcurrentSkipListMap<>();
     private final Map<Long, Allocation> byId = new ConcurrentHashMap<>();
     private final BitSet indexes = new BitSet();
-    private final Consumer<Allocation> freed;
+    
     private long serial;
-
-    Allocations(Consumer<Allocation> freed) {
-        this.freed = freed;
-    }
 
     MemorySegment allocate(long size, Arena arena) {
         requireAvailable(size);
@@ -91,7 +99,7 @@ final class Allocations {
         // A peer's mapping would keep the pages alive.
         SharedFile.discard(memory);
         allocation.closeFile();
-        freed.accept(allocation);
+        allocation.users.forEach(user -> user.dropped(allocation.id));
         synchronized (this) {
             indexes.clear(KeyPage.index(allocation.id));
         }

@@ -78,7 +78,7 @@ final class Answers {
             if (answer.remaining > 0) {
                 copy(answer, length);
             } else {
-                MemorySegment.copy(answer.hash, 0, out.memory, ValueLayout.JAVA_BYTE, out.payload(length), length);
+                MemorySegment.copy(answer.hash, 0, Raw.ALL, ValueLayout.JAVA_BYTE, out.payload(length), length);
             }
             out.fields(0, 0, 0, remaining, answer.value);
             out.publish(Cell.ANSWER, 0, length);
@@ -92,7 +92,7 @@ final class Answers {
 
     private void copy(Answer answer, int length) {
         try {
-            responder.read(answer.key, answer.address, out.memory, out.payload(length), length);
+            responder.read(answer.key, answer.address, Raw.ALL, out.payload(length), length);
         } catch (Fault fault) {
             failedId = OptionalInt.of(answer.id);
             throw fault;
@@ -103,7 +103,7 @@ final class Answers {
 
     private Answer add() {
         if (owed.size() == MOST_READS + MOST_PULLS) {
-            throw Notes.violation("more than " + owed.size() + " requests without taking their answers");
+            throw ControlMessages.violation("more than " + owed.size() + " requests without taking their answers");
         }
         Answer answer = spare.isEmpty() ? new Answer() : spare.pop();
         owed.add(answer);

@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import java.lang.ref.Reference;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
@@ -14,7 +15,7 @@ import org.itapi.Failure;
 import org.itapi.Status;
 
 /**
- * One side's view of a connection's shared memory, version {@link Notes#VERSION}: a half that it writes and a half that
+ * One side's view of a connection's shared memory, version {@link ControlMessages#VERSION}: a half that it writes and a half that
  * the peer writes. A half has a control page, a ring of {@link Cell}s, and a ring of bulk bytes for longer payloads.
  *
  * <p>Control words are 128 bytes apart, so that none shares a cache line, or a prefetched pair of them, with another.
@@ -72,34 +73,48 @@ final class Channel {
     final MemorySegment mine;
     final MemorySegment theirs;
     /** The peer's half, for reading without the endpoint's lock. It holds zeros once the connection is gone. */
-    final MemorySegment peek;
+    private final MemorySegment peek;
+
+    /** The addresses of the halves. They stay mapped while this object is reachable, through {@link #peek}. */
+    final long mineAt;
+
+    final long theirsAt;
 
     Channel(MemorySegment memory, MemorySegment view, boolean connector) {
         peek = view.asSlice(connector ? HALF : 0, HALF);
         mine = memory.asSlice(connector ? 0 : HALF, HALF);
         theirs = memory.asSlice(connector ? HALF : 0, HALF);
+        mineAt = mine.address();
+        theirsAt = theirs.address();
     }
 
     /** Asks for the doorbell, with a full fence unless it was asked for already. */
     void want(int wants) {
-        if ((int) INT.getVolatile(mine, WANTS) != wants) {
-            INT.setVolatile(mine, WANTS, wants);
+        if (Raw.getIntVolatile(mineAt + WANTS) != wants) {
+            Raw.putIntVolatile(mineAt + WANTS, wants);
         }
     }
 
     /** Tells whether to ring for what was just published. The peer is rung once for each time that it asks. */
-    boolean takeWish(int published) {
+    boolean takeDoorbellRequest(int published) {
         VarHandle.fullFence();
-        return ((int) INT.getVolatile(theirs, WANTS) & published) != 0 && (int) INT.getAndSet(theirs, WANTS, 0) != 0;
+        return (Raw.getIntVolatile(theirsAt + WANTS) & published) != 0 && Raw.exchangeInt(theirsAt + WANTS, 0) != 0;
     }
 
     /** Tells the peer which key is about to be used, with a full fence. */
     void announce(int key) {
-        INT.setVolatile(mine, KEY_IN_USE, key);
+        Raw.putIntVolatile(mineAt + KEY_IN_USE, key);
     }
 
     void retract() {
-        INT.setRelease(mine, KEY_IN_USE, 0);
+        Raw.putIntRelease(mineAt + KEY_IN_USE, 0);
+    }
+
+    /** Returns the first word of one of the peer's cells. It needs no lock. */
+    long header(long index) {
+        long header = Raw.getLongVolatile(theirsAt + Cell.offset(index));
+        Reference.reachabilityFence(peek);
+        return header;
     }
 
     int keyInUseByPeer() {
@@ -107,7 +122,7 @@ final class Channel {
     }
 
     int peerState() {
-        return (int) INT.getVolatile(theirs, STATE);
+        return Raw.getIntVolatile(theirsAt + STATE);
     }
 
     void leave() {

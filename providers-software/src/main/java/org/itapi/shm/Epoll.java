@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import java.util.BitSet;
+import org.itapi.kit.poll.ReadySet;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -11,8 +13,8 @@ import org.itapi.kit.Reactor;
 import org.itapi.shm.Libc.Call;
 import org.jspecify.annotations.Nullable;
 
-/** The progress thread's wait on sockets. Level-triggered; a handler must bear being run with nothing to read. */
-final class Epoll implements Reactor {
+/** A wait on sockets, the progress thread's or a dispatcher's. Level-triggered; a handler must bear being run with nothing to read. */
+final class Epoll implements Reactor, ReadySet {
     private static final int EPOLLIN = 1;
     private static final int ADD = 1;
     private static final int DELETE = 2;
@@ -26,7 +28,9 @@ final class Epoll implements Reactor {
     private final int wakeUps;
     private final MemorySegment ready = Arena.ofAuto().allocate((long) BATCH * EVENT_SIZE, 8);
     private final MemorySegment scratch = Arena.ofAuto().allocate(32, 8);
-    private @Nullable Runnable[] handlers = new Runnable[64];
+    private @Nullable Runnable[] handlers = new Runnable[2];
+    private final BitSet slots = new BitSet();
+    private final Interruptible interruptible = new Interruptible(this::wakeUp);
     private boolean closed;
 
     Epoll() {
@@ -35,35 +39,46 @@ final class Epoll implements Reactor {
         try {
             Call.EVENTFD.check(wakeUps, "open the adapter");
             scratch.set(JAVA_LONG, 16, 1);
-            add(wakeUps, () -> Call.READ.run(wakeUps, scratch.address() + 24, 8));
+            add(wakeUps, () -> Call.READ.runWithoutErrno(wakeUps, scratch.address() + 24, 8, 0));
         } catch (ItException e) {
             close();
             throw e;
         }
     }
 
-    synchronized void add(int descriptor, Runnable handler) {
-        if (descriptor >= handlers.length) {
-            handlers = Arrays.copyOf(handlers, descriptor * 2);
+    /** Watches a descriptor, and returns its slot. */
+    synchronized int add(int descriptor, Runnable handler) {
+        int slot = slots.nextClearBit(0);
+        if (slot == handlers.length) {
+            handlers = Arrays.copyOf(handlers, slot * 2);
         }
         scratch.set(JAVA_INT_UNALIGNED, 0, EPOLLIN);
-        scratch.set(JAVA_INT_UNALIGNED, DATA, descriptor);
+        scratch.set(JAVA_INT_UNALIGNED, DATA, slot);
         Call.EPOLL_CTL.check(Call.EPOLL_CTL.run(epoll, ADD, descriptor, scratch.address()), "watch a socket");
-        handlers[descriptor] = handler;
+        handlers[slot] = handler;
+        slots.set(slot);
+        return slot;
     }
 
-    /** Stops watching a descriptor that is still open, if it is watched. */
-    synchronized void remove(int descriptor) {
-        if (!closed && descriptor < handlers.length && handlers[descriptor] != null) {
-            handlers[descriptor] = null;
-            Call.EPOLL_CTL.run(epoll, DELETE, descriptor, 0);
+    /** Stops watching a descriptor that is still open. */
+    synchronized void remove(int descriptor, int slot) {
+        handlers[slot] = null;
+        slots.clear(slot);
+        if (!closed) {
+            Call.EPOLL_CTL.runWithoutErrno(epoll, DELETE, descriptor, 0);
         }
     }
 
     @Override
     public void await(int millis) {
-        // After a signal, the progress thread just waits again.
-        int count = Call.EPOLL_WAIT.runWithoutErrno(epoll, ready.address(), BATCH, millis);
+        int count;
+        interruptible.begin();
+        try {
+            // After a signal, the caller just waits again.
+            count = Call.EPOLL_WAIT.runWithoutErrno(epoll, ready.address(), BATCH, millis);
+        } finally {
+            interruptible.end();
+        }
         for (int i = 0; i < count; i++) {
             Runnable handler = handler(ready.get(JAVA_INT_UNALIGNED, (long) i * EVENT_SIZE + DATA));
             if (handler != null) {
@@ -72,14 +87,14 @@ final class Epoll implements Reactor {
         }
     }
 
-    private synchronized @Nullable Runnable handler(int descriptor) {
-        return handlers[descriptor];
+    private synchronized @Nullable Runnable handler(int slot) {
+        return handlers[slot];
     }
 
     @Override
     public synchronized void wakeUp() {
         if (!closed) {
-            Call.WRITE.run(wakeUps, scratch.address() + 16, 8);
+            Call.WRITE.runWithoutErrno(wakeUps, scratch.address() + 16, 8, 0);
         }
     }
 

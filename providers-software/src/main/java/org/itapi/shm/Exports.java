@@ -15,13 +15,10 @@ import org.jspecify.annotations.Nullable;
 
 /** What an adapter shows to trusted peers: its {@link KeyPage} table, and the allocations that they use. */
 final class Exports implements KeyMirror {
-    final Allocations allocations = new Allocations(this::dropped);
-    private final int file;
+    final Allocations allocations = new Allocations();
+    final int file;
     private final SharedFile.Mapping mapping;
     private final MemorySegment table;
-    /** The connections that have been given the table, for as long as their peers might use it. */
-    private final Set<Audience> audiences = ConcurrentHashMap.newKeySet();
-
     Exports() {
         file = SharedFile.create("keys", KeyPage.SIZE);
         SharedFile.Mapping made = null;
@@ -62,8 +59,8 @@ final class Exports implements KeyMirror {
 
     @Override
     public boolean isInUse(Grant grant) {
-        for (Audience audience : audiences) {
-            if (audience.keyInUse() == grant.key()) {
+        for (Allocations.User user : usersOf(grant)) {
+            if (user.keyInUse() == grant.key()) {
                 return true;
             }
         }
@@ -72,7 +69,7 @@ final class Exports implements KeyMirror {
 
     @Override
     public void evictUsers(Grant grant) {
-        audiences.forEach(audience -> audience.evictIfUsing(grant.key()));
+        usersOf(grant).forEach(user -> user.evictIfUsing(grant.key()));
     }
 
     void close() {
@@ -80,89 +77,16 @@ final class Exports implements KeyMirror {
         Libc.close(file);
     }
 
-    private void dropped(Allocation allocation) {
-        audiences.forEach(audience -> audience.host.locked(() -> audience.drop(allocation.id)));
+    /** Returns the ID of the allocation that a live key is on, or 0. */
+    long allocationOf(int key) {
+        long entry = KeyPage.entry(key);
+        return (int) Channel.INT.getAcquire(table, entry + KeyPage.KEY) == key
+                ? table.get(JAVA_LONG, entry + KeyPage.ALLOCATION)
+                : 0;
     }
 
-    /** The connection that an audience belongs to. */
-    interface Host {
-        /** Breaks the connection soon. Any thread may call it, whatever it holds. */
-        void evict();
-
-        void locked(Runnable task);
-    }
-
-    /** What one connection's peer has been offered. Used under that endpoint's lock, unless a method says otherwise. */
-    final class Audience {
-        private final Host host;
-        private final Channel channel;
-        private final UnixSocket socket;
-        /** Null for a peer that is not trusted. */
-        private final Notes.@Nullable Keys terms;
-        /** By index: an allocation's ID once offered, and its negative once the peer has mapped it. */
-        private long[] offered = {};
-
-        private boolean hasTable;
-
-        Audience(Host host, Channel channel, UnixSocket socket, Notes.@Nullable Keys terms) {
-            this.host = host;
-            this.channel = channel;
-            this.socket = socket;
-            this.terms = terms;
-        }
-
-        /** Offers the allocation behind a key that the peer has used, once. Tells whether the peer has mapped it. */
-        boolean offer(int key) {
-            long entry = KeyPage.entry(key);
-            if (terms == null || (int) Channel.INT.getAcquire(table, entry + KeyPage.KEY) != key) {
-                return false;
-            }
-            long id = table.get(JAVA_LONG, entry + KeyPage.ALLOCATION);
-            int index = KeyPage.index(id);
-            if (index < offered.length && Math.abs(offered[index]) == id) {
-                return offered[index] < 0;
-            }
-            if (!hasTable) {
-                audiences.add(this);
-                hasTable = socket.send(Notes.encode(terms), file) > 0;
-            }
-            Allocation allocation = allocations.withId(id);
-            if (hasTable && allocation != null) {
-                offered = index < offered.length ? offered : Arrays.copyOf(offered, index * 2 + 1);
-                offered[index] = id;
-                allocation.sendTo(socket);
-            }
-            return false;
-        }
-
-        void mapped(long id) {
-            int index = KeyPage.index(id);
-            if (index < offered.length && offered[index] == id && id > 0) {
-                offered[index] = -id;
-            }
-        }
-
-        /** Returns the key that the peer is using now, or 0. Safe without the lock. */
-        int keyInUse() {
-            return audiences.contains(this) ? channel.keyInUseByPeer() : 0;
-        }
-
-        /** Needs no lock: the monitor keeps the channel mapped, because its connection leaves first. */
-        private synchronized void evictIfUsing(int key) {
-            if (keyInUse() == key) {
-                host.evict();
-            }
-        }
-
-        synchronized void leave() {
-            audiences.remove(this);
-        }
-
-        private void drop(long id) {
-            int index = KeyPage.index(id);
-            if (index < offered.length && Math.abs(offered[index]) == id && socket.isOpen()) {
-                socket.send(Notes.encode(new Notes.Drop(id)), -1);
-            }
-        }
+    private Set<Allocations.User> usersOf(Grant grant) {
+        Allocation allocation = allocations.holding(grant.memory());
+        return allocation == null ? Set.of() : allocation.users;
     }
 }

@@ -3,7 +3,7 @@ package org.itapi.shm;
 import org.itapi.kit.KeyTable;
 
 /**
- * The layout of the key table that an adapter publishes, version {@link Notes#VERSION}: one cache line for each slot of
+ * The layout of the key table that an adapter publishes, version {@link ControlMessages#VERSION}: one cache line for each slot of
  * the {@link KeyTable}. The key is stored last and cleared first, so an entry is whole if the key is there both before
  * and after it is read. Only keys on allocated memory appear.
  */

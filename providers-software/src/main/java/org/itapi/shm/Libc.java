@@ -170,7 +170,23 @@ final class Libc {
     private static final MethodHandle INVOKE_WITHOUT_ERRNO = Linker.nativeLinker()
             .downcallHandle(FunctionDescriptor.of(JAVA_INT, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
+    private static final MethodHandle MEMMOVE = Linker.nativeLinker()
+            .downcallHandle(
+                    Linker.nativeLinker().defaultLookup().findOrThrow("memmove"),
+                    FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG));
+
     private Libc() {}
+
+    /** Copies memory whose pages cannot vanish: a fault in libc would kill the JVM. */
+    static void move(long to, long from, long length) {
+        try {
+            MEMMOVE.invokeExact(to, from, length);
+        } catch (RuntimeException | Error thrown) {
+            throw thrown;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
 
     static void close(int descriptor) {
         if (descriptor >= 0) {

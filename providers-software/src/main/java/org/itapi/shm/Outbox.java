@@ -1,35 +1,28 @@
 package org.itapi.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import org.itapi.kit.Slices;
 import org.itapi.spi.WorkRequest;
-
 /** The writing end of a channel's rings. The peer's counters decide only when to write, never where. */
 final class Outbox {
     private static final int BATCH_BYTES = 1024;
 
-    final MemorySegment memory;
-    private final MemorySegment peer;
+    private final Channel channel;
+    private final long ring;
     private long cells;
     private long bulk;
     private long cellsDone;
     private long bulkDone;
     private long trimmedAt;
     private boolean wrote;
+
     /** The payload that last found no room, or -1. */
     private long blockedOn = -1;
 
-    private MemorySegment batch = MemorySegment.NULL;
     private int batchLength;
     private int batchRoom;
 
     Outbox(Channel channel) {
-        memory = channel.mine;
-        peer = channel.theirs;
+        this.channel = channel;
+        ring = channel.mineAt;
     }
 
     /** Returns how many bytes of a payload the next cell can carry, or -1 if it must wait for room. */
@@ -51,33 +44,35 @@ final class Outbox {
         return length;
     }
 
-    /**
-     * Adds a short Send to a batch that has its room in the ring already, or returns false. The batch is private until it is
-     * flushed: a store to the ring would miss the cache, and the next post's lock would wait for it.
-     */
+    /** Writes a short Send into a cell of its own, or returns false if there is no room. */
+    boolean sendShort(WorkRequest send, int flags) {
+        if (claim(0) < 0) {
+            return false;
+        }
+        int length = (int) send.length();
+        Payloads.gather(send, 0, cell() + Cell.SHORT_PAYLOAD, length);
+        publishCell(Cell.SHORT_SEND, flags, length);
+        return true;
+    }
+
+    /** Adds a short Send to a batch in the bulk ring, or returns false if there is no room. {@link #flush} publishes it. */
     boolean addToBatch(WorkRequest send, int flags) {
         int length = (int) send.length();
         int needed = Cell.batched(length);
-        if (batchLength + needed > batchRoom && !startBatch(needed)) {
+        if (batchLength + needed > batchRoom && !startBatch()) {
             return false;
         }
-        Slices.gather(send, 0, batch, (long) batchLength + Long.BYTES, length);
-        batch.set(JAVA_LONG, batchLength, Cell.header(-1, Cell.SHORT_SEND, flags, length));
+        long at = bulkAddress() + batchLength;
+        Payloads.gather(send, 0, at + Long.BYTES, length);
+        Raw.putLong(at, Cell.header(-1, Cell.SHORT_SEND, flags, length));
         batchLength += needed;
         return true;
     }
 
-    private boolean startBatch(int needed) {
-        int room = claim(BATCH_BYTES);
-        forgetBlock();
-        if (room < needed) {
-            return false;
-        }
-        if (batch.byteSize() == 0) {
-            batch = Arena.ofAuto().allocate(BATCH_BYTES, Cell.SIZE);
-        }
-        batchRoom = room;
-        return true;
+    /** The bulk ring goes by cache lines, so whatever room this finds holds one short Send at least. */
+    private boolean startBatch() {
+        batchRoom = Math.max(0, claim(BATCH_BYTES));
+        return batchRoom > 0;
     }
 
     boolean hasBatch() {
@@ -86,37 +81,51 @@ final class Outbox {
 
     /** Publishes the batch, if there is one. Whatever else uses the ring does this first. */
     void flush() {
-        if (batchLength > 0) {
-            MemorySegment.copy(batch, 0, memory, payload(batchLength), batchLength);
-            fields(0, 0, 0, batchLength, 0);
-            publish(Cell.BATCH, 0, batchLength);
-            batchLength = 0;
+        if (batchRoom > 0) {
+            publishBatch();
         }
+    }
+
+    private void publishBatch() {
+        int length = batchLength;
+        batchLength = 0;
         batchRoom = 0;
+        if (length > 0) {
+            if (length <= Cell.ROOM) {
+                Raw.copy(bulkAddress(), payload(length), length);
+            }
+            fields(0, 0, 0, length, 0);
+            publish(Cell.BATCH, 0, length);
+        }
     }
 
+    /** Returns the address of the claimed cell. */
     long cell() {
-        return Cell.offset(cells);
+        return ring + Cell.offset(cells);
     }
 
-    /** Returns where the payload of the claimed cell goes. */
+    /** Returns the address where the payload of the claimed cell goes. */
     long payload(int length) {
-        return length <= Cell.ROOM ? cell() + Cell.PAYLOAD : Channel.BULK_RING + Cell.bulkOffset(bulk);
+        return length <= Cell.ROOM ? cell() + Cell.PAYLOAD : bulkAddress();
     }
 
     void fields(int key, long id, long address, long remaining, long operand) {
         long cell = cell();
-        memory.set(JAVA_INT, cell + Cell.KEY, key);
-        memory.set(JAVA_INT, cell + Cell.ID, (int) id);
-        memory.set(JAVA_LONG, cell + Cell.ADDRESS, address);
-        memory.set(JAVA_LONG, cell + Cell.REMAINING, remaining);
-        memory.set(JAVA_LONG, cell + Cell.OPERAND, operand);
+        Raw.putInt(cell + Cell.KEY, key);
+        Raw.putInt(cell + Cell.ID, (int) id);
+        Raw.putLong(cell + Cell.ADDRESS, address);
+        Raw.putLong(cell + Cell.REMAINING, remaining);
+        Raw.putLong(cell + Cell.OPERAND, operand);
     }
 
     void publish(int kind, int flags, int length) {
-        Channel.LONG.setRelease(memory, cell(), Cell.header(cells, kind, flags, length));
-        cells++;
+        publishCell(kind, flags, length);
         bulk += kind == Cell.SHORT_SEND ? 0 : Cell.bulk(length);
+    }
+
+    private void publishCell(int kind, int flags, int length) {
+        Raw.putLongRelease(cell(), Cell.header(cells, kind, flags, length));
+        cells++;
         wrote = true;
     }
 
@@ -153,8 +162,12 @@ final class Outbox {
     void trim() {
         if (bulk != trimmedAt && isDrained()) {
             trimmedAt = bulk;
-            SharedFile.discard(memory.asSlice(Channel.BULK_RING, Channel.BULK_BYTES));
+            SharedFile.discard(channel.mine.asSlice(Channel.BULK_RING, Channel.BULK_BYTES));
         }
+    }
+
+    private long bulkAddress() {
+        return ring + Channel.BULK_RING + Cell.bulkOffset(bulk);
     }
 
     private boolean fits(int length) {
@@ -162,7 +175,7 @@ final class Outbox {
     }
 
     private void refresh() {
-        cellsDone = (long) Channel.LONG.getVolatile(peer, Channel.CELLS_DONE);
-        bulkDone = (long) Channel.LONG.getVolatile(peer, Channel.BULK_DONE);
+        cellsDone = Raw.getLongVolatile(channel.theirsAt + Channel.CELLS_DONE);
+        bulkDone = Raw.getLongVolatile(channel.theirsAt + Channel.BULK_DONE);
     }
 }

@@ -19,7 +19,7 @@ import org.itapi.spi.WorkRequest;
 
 /**
  * Executes the peer's cells, under the endpoint's lock. The peer can change them at any moment, so each field is read
- * once, and checked before it is used.
+ * once, and checked before it is used. Those checks alone keep an access within the channel.
  */
 final class Receiver {
     /** About one turn of the bulk ring, or of the cells, before the lock is let go. */
@@ -27,23 +27,25 @@ final class Receiver {
 
     private static final int CELL_COST = BUDGET / Channel.CELLS;
 
-    private final MemorySegment memory;
-    private final MemorySegment peek;
-    private final MemorySegment counters;
+    private final Channel channel;
     private final ReceiveQueue receives;
     private final Responder responder;
     private final SendQueue sends;
     private final Transmitter transmitter;
     private final Answers answers;
     private final DirectAccess direct;
-    private final Exports.Audience audience;
+    private final PeerExports exported;
     private long cells;
     private long bulk;
     private long published;
-    private long cellsAtWish;
-    private long bulkAtWish;
+    private long cellsAtDoorbell;
+    private long bulkAtDoorbell;
     private long received;
     private long answered;
+
+    /** How much has been copied for the current cell, if that is a pull. */
+    private long pulled;
+
     private int inBatch;
     private int budget;
     private boolean stopped;
@@ -56,23 +58,21 @@ final class Receiver {
             Transmitter transmitter,
             Answers answers,
             DirectAccess direct,
-            Exports.Audience audience) {
-        memory = channel.theirs;
-        peek = channel.peek;
-        counters = channel.mine;
+            PeerExports exported) {
+        this.channel = channel;
         receives = queues.receives();
         responder = queues.responder();
         sends = queues.sends();
         this.transmitter = transmitter;
         this.answers = answers;
         this.direct = direct;
-        this.audience = audience;
+        this.exported = exported;
     }
 
     /** Tells whether a cell is waiting. Safe without the lock, as a hint. */
     boolean hasInput() {
         long index = cells;
-        return Cell.isStamped((long) Channel.LONG.getAcquire(peek, Cell.offset(index)), index) && !stopped;
+        return Cell.isStamped(channel.header(index), index) && !stopped;
     }
 
     /** Tells whether the next cell waits for a receive or a worker, either of which causes a step. */
@@ -90,8 +90,8 @@ final class Receiver {
 
     void run() {
         for (budget = BUDGET; budget > 0 && !stopped; budget -= CELL_COST) {
-            long cell = Cell.offset(cells);
-            long header = (long) Channel.LONG.getAcquire(memory, cell);
+            long cell = channel.theirsAt + Cell.offset(cells);
+            long header = Raw.getLongVolatile(cell);
             if (!Cell.isStamped(header, cells)
                     || !(Cell.kind(header) == Cell.SHORT_SEND
                             ? shortSend(header, cell + Cell.SHORT_PAYLOAD)
@@ -108,41 +108,41 @@ final class Receiver {
             return false;
         }
         published = cells;
-        Channel.LONG.setRelease(counters, Channel.CELLS_DONE, cells);
+        Raw.putLongRelease(channel.mineAt + Channel.CELLS_DONE, cells);
         return true;
     }
 
     /** Tells whether enough has been freed since the last call for a blocked peer to go on. Such a peer has filled a ring. */
     boolean takeFreedRoom() {
-        if (published - cellsAtWish < Channel.CELLS / 8 && bulk == bulkAtWish) {
+        if (published - cellsAtDoorbell < Channel.CELLS / 8 && bulk == bulkAtDoorbell) {
             return false;
         }
-        cellsAtWish = published;
-        bulkAtWish = bulk;
+        cellsAtDoorbell = published;
+        bulkAtDoorbell = bulk;
         return true;
     }
 
     private boolean shortSend(long header, long payload) {
         int length = Cell.length(header);
         if (length > Cell.SHORT_ROOM || received != 0) {
-            throw Notes.violation("a short Send of " + length + " bytes, too long or inside another");
+            throw ControlMessages.violation("a short Send of " + length + " bytes, too long or inside another");
         }
         responder.allow(Operation.SEND);
         WorkRequest sink = receives.current();
         if (sink == null) {
             return false;
         }
-        Slices.scatter(sink, 0, memory, payload, length);
+        Payloads.scatter(sink, 0, payload, length);
         receives.complete(length, solicited(header), 0);
         return true;
     }
 
     private boolean batch(long payload, int length) {
         while (inBatch < length) {
-            long header = memory.get(JAVA_LONG, payload + inBatch);
+            long header = Raw.getLong(payload + inBatch);
             int size = Cell.batched(Cell.length(header));
             if (size > length - inBatch) {
-                throw Notes.violation("a Send that runs past the end of its batch");
+                throw ControlMessages.violation("a Send that runs past the end of its batch");
             }
             if (stopped || !shortSend(header, payload + inBatch + Long.BYTES)) {
                 return false;
@@ -156,19 +156,19 @@ final class Receiver {
 
     private boolean execute(long header, long cell) {
         int length = Cell.length(header);
-        long remaining = memory.get(JAVA_LONG, cell + Cell.REMAINING);
+        long remaining = Raw.getLong(cell + Cell.REMAINING);
         int used = Cell.bulk(length);
         if (remaining < 0 || Cell.bulkOffset(bulk) + used > Channel.BULK_BYTES) {
-            throw Notes.violation("a cell of " + length + " bytes, with " + remaining + " to go");
+            throw ControlMessages.violation("a cell of " + length + " bytes, with " + remaining + " to go");
         }
-        long payload = used == 0 ? cell + Cell.PAYLOAD : Channel.BULK_RING + Cell.bulkOffset(bulk);
+        long payload = used == 0 ? cell + Cell.PAYLOAD : channel.theirsAt + Channel.BULK_RING + Cell.bulkOffset(bulk);
         try {
             if (!dispatch(header, cell, payload, remaining)) {
                 return false;
             }
         } catch (Fault fault) {
             if (Cell.kind(header) != Cell.ANSWER && Cell.kind(header) != Cell.BATCH) {
-                failedId = OptionalInt.of(memory.get(JAVA_INT, cell + Cell.ID));
+                failedId = OptionalInt.of(Raw.getInt(cell + Cell.ID));
             }
             throw fault;
         }
@@ -176,7 +176,7 @@ final class Receiver {
             // At once, so that the peer refills the ring while this side empties it.
             bulk += used;
             budget -= used;
-            Channel.LONG.setRelease(counters, Channel.BULK_DONE, bulk);
+            Raw.putLongRelease(channel.mineAt + Channel.BULK_DONE, bulk);
         }
         return true;
     }
@@ -184,11 +184,11 @@ final class Receiver {
     private boolean dispatch(long header, long cell, long payload, long remaining) {
         int kind = Cell.kind(header);
         int length = Cell.length(header);
-        int key = memory.get(JAVA_INT, cell + Cell.KEY);
-        long address = memory.get(JAVA_LONG, cell + Cell.ADDRESS);
-        long operand = memory.get(JAVA_LONG, cell + Cell.OPERAND);
+        int key = Raw.getInt(cell + Cell.KEY);
+        long address = Raw.getLong(cell + Cell.ADDRESS);
+        long operand = Raw.getLong(cell + Cell.OPERAND);
         if (length > (kind == Cell.VERIFY_CHECK ? Cell.SIZE : remaining)) {
-            throw Notes.violation("a payload of " + length + " bytes in an operation with " + remaining + " to go");
+            throw ControlMessages.violation("a payload of " + length + " bytes in an operation with " + remaining + " to go");
         }
         switch (kind) {
             case Cell.SEND, Cell.PULL -> {
@@ -209,21 +209,21 @@ final class Receiver {
             case Cell.WRITE -> {
                 // The whole rest is checked, so that a Write that runs out of its range places nothing.
                 check(Operation.WRITE, Access.REMOTE_WRITE, key, address, remaining);
-                responder.write(key, address, memory, payload, length);
+                responder.write(key, address, Raw.ALL, payload, length);
             }
             case Cell.READ -> {
                 check(Operation.READ, Access.REMOTE_READ, key, address, remaining);
-                answers.read(memory.get(JAVA_INT, cell + Cell.ID), key, address, remaining);
+                answers.read(Raw.getInt(cell + Cell.ID), key, address, remaining);
             }
             case Cell.FETCH_ADD -> atomic(key, responder.fetchAdd(key, address, operand));
             case Cell.COMPARE_SWAP ->
-                atomic(key, responder.compareSwap(key, address, memory.get(JAVA_LONG, cell + Cell.EXPECTED), operand));
+                atomic(key, responder.compareSwap(key, address, Raw.getLong(cell + Cell.EXPECTED), operand));
             case Cell.ATOMIC_WRITE -> {
                 responder.atomicWrite(key, address, operand);
                 answers.value(0);
             }
             case Cell.ANSWER -> answer(payload, length, remaining, operand);
-            default -> throw Notes.violation("a cell of unknown kind " + kind);
+            default -> throw ControlMessages.violation("a cell of unknown kind " + kind);
         }
         return true;
     }
@@ -243,15 +243,13 @@ final class Receiver {
         }
         long length = remaining;
         if (Cell.kind(header) == Cell.PULL) {
-            if (!direct.pull(sourceKey, source, sink, received, length)) {
-                stop();
+            if (!pull(sourceKey, source, sink, length)) {
                 return false;
             }
-            budget -= (int) Math.min(length, BUDGET);
             answers.value(0);
         } else {
             length = Cell.length(header);
-            Slices.scatter(sink, received, memory, source, length);
+            Payloads.scatter(sink, received, source, length);
         }
         received += length;
         if (length == remaining) {
@@ -265,9 +263,28 @@ final class Receiver {
         return true;
     }
 
+    /** Copies the next piece of a Send, and tells whether that was the last. */
+    private boolean pull(int key, long source, WorkRequest sink, long length) {
+        long piece = Math.min(length - pulled, DirectAccess.PIECE);
+        if (piece < 0) {
+            throw ControlMessages.violation("a Send that shrank while it was copied");
+        }
+        if (!direct.pull(key, source + pulled, sink, received + pulled, piece)) {
+            stop();
+            return false;
+        }
+        budget -= (int) piece;
+        pulled = pulled + piece < length ? pulled + piece : 0;
+        return pulled == 0;
+    }
+
+    boolean isMidPull() {
+        return pulled != 0;
+    }
+
     private boolean immediate(long header, long length, int data) {
         if (received != 0 || length > SoftInfo.MESSAGE_SIZE) {
-            throw Notes.violation("immediate data inside a Send, or after a Write of " + length + " bytes");
+            throw ControlMessages.violation("immediate data inside a Send, or after a Write of " + length + " bytes");
         }
         responder.allow(Operation.WRITE);
         if (receives.current() == null) {
@@ -282,12 +299,12 @@ final class Receiver {
             responder.allow(operation);
         } else {
             responder.check(operation, right, key, address, length);
-            audience.offer(key);
+            exported.offer(key);
         }
     }
 
     private void atomic(int key, long old) {
-        audience.offer(key);
+        exported.offer(key);
         answers.value(old);
     }
 
@@ -297,7 +314,7 @@ final class Receiver {
         } else if (Cell.kind(header) == Cell.VERIFY_COMPUTE) {
             responder.startVerify(key, address, length, hashLength, null);
         } else {
-            byte[] expected = memory.asSlice(payload, Cell.length(header)).toArray(JAVA_BYTE);
+            byte[] expected = Raw.ALL.asSlice(payload, Cell.length(header)).toArray(JAVA_BYTE);
             responder.startVerify(key, address, length, expected.length, expected);
         }
         slow = true;
@@ -320,17 +337,17 @@ final class Receiver {
     private void answer(long payload, int length, long remaining, long value) {
         WorkRequest request = sends.awaited();
         if (request == null) {
-            throw Notes.violation("an answer that nothing asked for");
+            throw ControlMessages.violation("an answer that nothing asked for");
         }
         Operation operation = request.operation();
         long expected =
                 operation == Operation.READ || operation == Operation.VERIFY_COMPUTE ? request.length() - answered : 0;
         if (remaining != expected) {
-            throw Notes.violation(
+            throw ControlMessages.violation(
                     "an answer of " + remaining + " bytes to a " + operation + " that awaits " + expected);
         }
         if (length > 0) {
-            Slices.scatter(request, answered, memory, payload, length);
+            Payloads.scatter(request, answered, payload, length);
         } else if (operation == Operation.FETCH_ADD || operation == Operation.COMPARE_SWAP) {
             Slices.putResult(request, value);
         } else if (operation == Operation.SEND) {

@@ -26,6 +26,7 @@ final class SharedFile {
     private static final int MAP_FIXED_PRIVATE_ANONYMOUS = 0x10 | 0x02 | 0x20;
     private static final int MAP_POPULATE = 0x8000;
     private static final int MADV_REMOVE = 9;
+    private static final int MADV_POPULATE_WRITE = 23;
 
     /** How a file is mapped. */
     enum Mode {
@@ -92,6 +93,11 @@ final class SharedFile {
         Call.MADVISE.run(mapping.address(), mapping.byteSize(), MADV_REMOVE);
     }
 
+    /** Maps every page now, so that no operation pays for a fault. Before Linux 5.14 it does nothing. */
+    static void populate(MemorySegment mapping) {
+        Call.MADVISE.run(mapping.address(), mapping.byteSize(), MADV_POPULATE_WRITE);
+    }
+
     /** A mapping with an arena of its own, so that an access after {@link #close()} throws rather than crashes. */
     record Mapping(MemorySegment memory, Arena arena) {
         @SuppressWarnings("MustBeClosedChecker") // The mapping closes it.
@@ -121,7 +127,7 @@ final class SharedFile {
             // This task keeps the view reachable, and so the addresses ours, for as long as the mapping can be used.
             MemorySegment memory = MemorySegment.ofAddress(address).reinterpret(size, arena, _ -> {
                 try {
-                    Call.MMAP.run(address, size, PROT_READ, MAP_FIXED_PRIVATE_ANONYMOUS, -1, 0);
+                    Call.MMAP.run(address, size, PROT_READ_WRITE, MAP_FIXED_PRIVATE_ANONYMOUS, -1, 0);
                 } finally {
                     Reference.reachabilityFence(view);
                 }

@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import org.itapi.kit.poll.Movable;
+import org.itapi.kit.poll.ReadySet;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -19,7 +21,7 @@ import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code shm} connection once it has its memory: its steps, the messages on its socket, and its end. */
-abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
+abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, Movable {
     static final Duration RETRY = Duration.ofMillis(2);
 
     enum Phase {
@@ -32,7 +34,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     }
 
     /** What exists once the shared memory is mapped. */
-    record Link(UnixSocket socket, Mapping mapping, Channel channel, Traffic traffic) {}
+    record Session(UnixSocket socket, Mapping mapping, Channel channel, Traffic traffic) {}
 
     final long id;
     final ShmDevice device;
@@ -40,7 +42,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     Phase phase = Phase.DIALLING;
 
     @Nullable
-    Link link;
+    Session session;
     /** Set while the connection is open; pollers read it without the lock. */
     private @Nullable Traffic traffic;
 
@@ -63,7 +65,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     }
 
     /** Takes a message that comes before the connection is open. */
-    abstract void setUp(Notes.Note note);
+    abstract void setUp(ControlMessages.Message message);
 
     /** Says why the peer hung up before the connection was open. */
     abstract Failure gaveUp();
@@ -72,12 +74,12 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
         var watched = SharedFile.Watched.of(file, Channel.SIZE);
         Mapping mapping = watched.mapping();
         var channel = new Channel(mapping.memory(), watched.view(), connector);
-        Exports.Audience audience = device.exports.new Audience(this, channel, socket, isTrusted() ? terms() : null);
-        link = new Link(
+        PeerExports exported = new PeerExports(device.exports, this, channel, socket, isTrusted() ? terms() : null);
+        session = new Session(
                 socket,
                 mapping,
                 channel,
-                new Traffic(channel, socket, audience, new Traffic.Queues(sends, receives, responder, owner)));
+                new Traffic(channel, socket, exported, new Traffic.Queues(sends, receives, responder, owner), device.housekeeping));
         socket.watch(this::readSocket);
     }
 
@@ -86,7 +88,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     }
 
     /** Returns what the peer may do directly: no more than this side would let through the ring. */
-    private Notes.Keys terms() {
+    private ControlMessages.Keys terms() {
         int operations = 0;
         for (Operation operation : owner.peer().operations()) {
             Access right = operation == Operation.WRITE
@@ -94,25 +96,25 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
                     : operation == Operation.READ ? Access.REMOTE_READ : Access.REMOTE_ATOMIC;
             operations |= owner.options().remoteAccess().contains(right) ? DirectAccess.bit(operation) : 0;
         }
-        return new Notes.Keys(zone.id, id, operations);
+        return new ControlMessages.Keys(zone.id, id, operations);
     }
 
     final void open(byte[] acceptData) {
         ShmInfo settled = Objects.requireNonNull(info);
         phase = Phase.OPEN;
-        traffic = link().traffic;
+        traffic = session().traffic;
         sends.setReadDepth(settled.outboundReadDepth());
         owner.established(settled, acceptData);
         step(true);
     }
 
-    /** Runs on the progress thread when the socket has something. */
+    /** Runs on the thread that is watching when the socket has something. */
     private void readSocket() {
         lock.lock();
         try {
-            for (int i = 0; i < 16 && phase != Phase.ENDED && !hungUp && readNote(link()); i++) {}
+            for (int i = 0; i < 16 && phase != Phase.ENDED && !hungUp && readMessage(session()); i++) {}
             if (phase == Phase.OPEN) {
-                peerState = link().channel.peerState();
+                peerState = session().channel.peerState();
                 step(true);
             } else if (hungUp && phase != Phase.ENDED) {
                 fail(new Fault(gaveUp()));
@@ -124,8 +126,8 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
         }
     }
 
-    private boolean readNote(Link live) {
-        UnixSocket.Envelope envelope = device.envelope;
+    private boolean readMessage(Session live) {
+        UnixSocket.Envelope envelope = UnixSocket.Envelope.ofThisThread();
         UnixSocket.Arrival arrival = live.socket.receive(envelope);
         if (arrival == UnixSocket.Arrival.END) {
             hungUp = true;
@@ -133,54 +135,54 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
         } else if (arrival == UnixSocket.Arrival.MESSAGE) {
             try {
                 if (!envelope.isBell()) {
-                    handle(live, Notes.decode(envelope.bytes()), envelope.descriptor());
+                    handle(live, ControlMessages.decode(envelope.bytes()), envelope.descriptor());
                 }
             } finally {
                 Libc.close(envelope.descriptor());
             }
         }
-        return arrival == UnixSocket.Arrival.MESSAGE;
+        // A bell mostly comes alone. If more is there, the set reports the socket again.
+        return arrival == UnixSocket.Arrival.MESSAGE && !envelope.isBell();
     }
 
-    private void handle(Link live, Notes.Note note, int file) {
+    private void handle(Session live, ControlMessages.Message message, int file) {
         if (phase != Phase.OPEN) {
-            setUp(note);
+            setUp(message);
             return;
         }
-        switch (note) {
-            case Notes.Keys keys -> {
+        switch (message) {
+            case ControlMessages.Keys keys -> {
                 // Mapping costs this process address space, which a stranger must not be able to use up.
                 if (isTrusted() || Objects.requireNonNull(info).peerUser().equals(OptionalInt.of(device.user))) {
                     live.traffic.direct.adopt(keys, file);
                 }
             }
-            case Notes.Offer offer -> {
-                if (live.traffic.direct.adopt(offer.allocation(), file)) {
-                    live.socket.send(Notes.encode(new Notes.Mapped(offer.allocation())), -1);
+            case ControlMessages.Offer offer -> {
+                if (live.traffic.direct.imports.adopt(offer.allocation(), file)) {
+                    live.socket.send(ControlMessages.encode(new ControlMessages.Mapped(offer.allocation())), -1);
                 }
             }
-            case Notes.Mapped mapped -> live.traffic.audience.mapped(mapped.allocation());
-            case Notes.Drop drop -> live.traffic.direct.drop(drop.allocation());
-            default -> throw unexpected(note);
+            case ControlMessages.Mapped mapped -> live.traffic.exported.mapped(mapped.allocation());
+            case ControlMessages.Drop drop -> live.traffic.direct.imports.drop(drop.allocation());
+            default -> throw unexpected(message);
         }
     }
 
-    final Fault unexpected(Notes.Note note) {
-        return Notes.violation("a " + note.getClass().getSimpleName() + " message while this side was " + phase);
+    final Fault unexpected(ControlMessages.Message message) {
+        return ControlMessages.violation("a " + message.getClass().getSimpleName() + " message while this side was " + phase);
     }
 
     @Override
-    public boolean executeNow(WorkRequest request) {
-        Traffic open = traffic;
-        if (open == null || hungUp || peerState != Channel.OPEN || !open.transmitter.executeNow(request)) {
-            return false;
+    public int mostVisited() {
+        // Looking at a ring costs a few nanoseconds, and its socket would tell nothing without a doorbell.
+        return Integer.MAX_VALUE;
+    }
+
+    @Override
+    public void watchThrough(@Nullable ReadySet set) {
+        if (session != null) {
+            session.socket.moveTo(set instanceof Epoll own ? own : device.epoll);
         }
-        if (request.operation() != Operation.SEND) {
-            noteTraffic();
-        } else if (!defer(request.flags().has(PostFlags.MORE))) {
-            open.tellPeer();
-        }
-        return true;
     }
 
     @Override
@@ -203,8 +205,11 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
             return;
         }
         boolean peerEnded = hungUp || peerState != Channel.OPEN;
-        if (open.transmit(!peerEnded)) {
+        if (open.transmit(!peerEnded) || open.isUnfinished()) {
             noteTraffic();
+        }
+        if (open.isUnfinished()) {
+            step(false);
         }
         sends.report();
         if ((peerEnded || leaving) && traffic != null) {
@@ -214,12 +219,12 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
 
     /** Ends once what the peer left behind has been executed; or tells it that this side has sent its last. */
     private void windDown(Traffic open, boolean peerEnded) {
-        Channel channel = link().channel;
+        Channel channel = session().channel;
         if (!peerEnded) {
             if (!left && !open.owesAnswers()) {
                 left = true;
                 channel.leave();
-                link().socket.ring();
+                session().socket.ring();
             }
         } else if (open.receiver.hasInput() && !open.receiver.isHeld()) {
             step(true);
@@ -266,7 +271,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     @Override
     protected void unwatch() {
         if (traffic != null) {
-            link().channel.want(0);
+            session().channel.want(0);
         }
     }
 
@@ -294,13 +299,13 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
             return;
         }
         Fault first = fault;
-        if (link != null) {
+        if (session != null) {
             // A pull fails when its sender has ended, and the sender's cause came first.
-            if (phase == Phase.OPEN && link.channel.peerState() == Channel.FAILED) {
-                first = new Fault(link.channel.peerFailure());
+            if (phase == Phase.OPEN && session.channel.peerState() == Channel.FAILED) {
+                first = new Fault(session.channel.peerFailure());
             }
-            link.traffic.flush();
-            link.channel.fail(fault.failure(), link.traffic.failedId());
+            session.traffic.flush();
+            session.channel.fail(fault.failure(), session.traffic.failedId());
         }
         shutDown();
         end(first);
@@ -308,9 +313,9 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
 
     @Override
     protected void closeTransport() {
-        if (phase != Phase.ENDED && link != null) {
-            link.traffic.flush();
-            link.channel.leave();
+        if (phase != Phase.ENDED && session != null) {
+            session.traffic.flush();
+            session.channel.leave();
         }
         shutDown();
     }
@@ -322,7 +327,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
                 "The peer stopped for over %d ms while using a key that was being revoked. Resume it and connect again, or raise the stall timeout."
                         .formatted(device.stallTimeout.toMillis()));
         // Before the memory goes, so that a peer that resumes does not take its access for a success.
-        link().channel.fail(cause, OptionalInt.empty());
+        session().channel.fail(cause, OptionalInt.empty());
         progress.execute(() -> locked(() -> abort(cause)));
     }
 
@@ -340,9 +345,9 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     final void shutDown() {
         phase = Phase.ENDED;
         traffic = null;
-        if (link != null && !unmapQueued) {
-            link.traffic.receiver.stop();
-            link.socket.close();
+        if (session != null && !unmapQueued) {
+            session.traffic.receiver.stop();
+            session.socket.close();
             device.lingering.add(this);
             long since = System.nanoTime();
             progress.execute(() -> unmapWhenUnused(since));
@@ -354,7 +359,7 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     /** An unlink must still see a peer that is in the middle of an access, until that has taken too long. */
     private void unmapWhenUnused(long sinceNs) {
         if (!hungUp
-                && link().traffic.audience.keyInUse() != 0
+                && session().traffic.exported.keyInUse() != 0
                 && System.nanoTime() - sinceNs < 2 * TimeUnit.MILLISECONDS.toNanos(device.stallTimeout.toMillis())) {
             progress.schedule(RETRY, () -> unmapWhenUnused(sinceNs));
         } else {
@@ -365,14 +370,14 @@ abstract class ShmConnection extends SoftQueuePair implements Exports.Host {
     void unmap() {
         locked(() -> {
             if (device.lingering.remove(this)) {
-                link().traffic.audience.leave();
-                link().traffic.direct.close();
-                link().mapping.close();
+                session().traffic.exported.leave();
+                session().traffic.direct.imports.close();
+                device.housekeeping.execute(session().mapping::close);
             }
         });
     }
 
-    final Link link() {
-        return Objects.requireNonNull(link);
+    final Session session() {
+        return Objects.requireNonNull(session);
     }
 }

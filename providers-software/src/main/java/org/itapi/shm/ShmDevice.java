@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import org.itapi.kit.poll.ReadySet;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -28,8 +29,8 @@ import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.Zone;
 
 /** An open {@code shm} adapter. */
-final class ShmDevice extends SoftDevice {
-    /** Looking at an idle ring costs a few nanoseconds. */
+final class ShmDevice extends SoftDevice implements ReadySet.Source {
+    /** A poll makes a system call for each active datagram endpoint. */
     private static final int POLLED_LIMIT = 256;
 
     final Epoll epoll;
@@ -38,8 +39,7 @@ final class ShmDevice extends SoftDevice {
     final DeviceOwner owner;
     final Duration stallTimeout;
     final int user = Libc.Call.GETEUID.run(0);
-    /** For the progress thread alone. */
-    final UnixSocket.Envelope envelope = new UnixSocket.Envelope(Arena.ofAuto());
+    final Housekeeping housekeeping = new Housekeeping();
     /** Connections that have ended and still hold their mappings. */
     final Set<ShmConnection> lingering = ConcurrentHashMap.newKeySet();
 
@@ -81,9 +81,9 @@ final class ShmDevice extends SoftDevice {
                 .with(Limit.INLINE_DATA, Cell.SHORT_ROOM)
                 .with(Limit.INBOUND_READ_DEPTH, Answers.MOST_READS)
                 .with(Limit.OUTBOUND_READ_DEPTH, Answers.MOST_READS)
-                .with(Limit.CONNECT_DATA, Notes.PRIVATE_DATA)
-                .with(Limit.ACCEPT_DATA, Notes.PRIVATE_DATA)
-                .with(Limit.REJECT_DATA, Notes.PRIVATE_DATA);
+                .with(Limit.CONNECT_DATA, ControlMessages.PRIVATE_DATA)
+                .with(Limit.ACCEPT_DATA, ControlMessages.PRIVATE_DATA)
+                .with(Limit.REJECT_DATA, ControlMessages.PRIVATE_DATA);
     }
 
     static boolean isLocal(InetAddress address) {
@@ -150,6 +150,12 @@ final class ShmDevice extends SoftDevice {
         datagrams.close();
         super.close();
         lingering.forEach(ShmConnection::unmap);
+        housekeeping.close();
         exports.close();
+    }
+
+    @Override
+    public ReadySet openReadySet() {
+        return new Epoll();
     }
 }

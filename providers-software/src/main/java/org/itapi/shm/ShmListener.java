@@ -116,11 +116,11 @@ final class ShmListener implements Acceptor {
 
     private synchronized void read(UnixSocket peer) {
         UnixSocket.Arrival arrival =
-                handshakes.containsKey(peer) ? peer.receive(device.envelope) : UnixSocket.Arrival.NOTHING;
+                handshakes.containsKey(peer) ? peer.receive(UnixSocket.Envelope.ofThisThread()) : UnixSocket.Arrival.NOTHING;
         if (arrival == UnixSocket.Arrival.END) {
             drop(peer, Failure.of(Status.PEER_LOST, "A peer hung up before it sent its request."));
         } else if (arrival == UnixSocket.Arrival.MESSAGE) {
-            int file = device.envelope.descriptor();
+            int file = UnixSocket.Envelope.ofThisThread().descriptor();
             try {
                 ShmRequest request = parse(peer, file);
                 forget(peer);
@@ -137,17 +137,17 @@ final class ShmListener implements Acceptor {
     }
 
     private ShmRequest parse(UnixSocket peer, int file) {
-        Notes.Note note = Notes.decode(device.envelope.bytes());
-        if (note instanceof Notes.Foreign foreign) {
-            peer.send(Notes.encode(new Notes.Refuse(Notes.VERSION)), -1);
-            throw Notes.violation(
-                    "a request of version " + foreign.version() + " to a listener of version " + Notes.VERSION);
+        ControlMessages.Message message = ControlMessages.decode(UnixSocket.Envelope.ofThisThread().bytes());
+        if (message instanceof ControlMessages.Foreign foreign) {
+            peer.send(ControlMessages.encode(new ControlMessages.Refuse(ControlMessages.VERSION)), -1);
+            throw ControlMessages.violation(
+                    "a request of version " + foreign.version() + " to a listener of version " + ControlMessages.VERSION);
         }
-        if (!(note instanceof Notes.Hello hello)) {
-            throw Notes.violation("something other than a request");
+        if (!(message instanceof ControlMessages.Hello hello)) {
+            throw ControlMessages.violation("something other than a request");
         }
         if (!address.getAddress().isAnyLocalAddress() && !address.getAddress().equals(hello.destination())) {
-            peer.send(Notes.encode(new Notes.Refuse(Notes.VERSION)), -1);
+            peer.send(ControlMessages.encode(new ControlMessages.Refuse(ControlMessages.VERSION)), -1);
             throw new Fault(
                     Status.NO_LISTENER,
                     "A peer asked for this port on %s, but the listener is on %s."
@@ -161,7 +161,7 @@ final class ShmListener implements Acceptor {
         // As with TCP, a local process may take any of this host's addresses, but no other.
         if (SharedFile.sealedSize(file) != Channel.SIZE
                 || !ShmDevice.isLocal(hello.source().getAddress())) {
-            throw Notes.violation(
+            throw ControlMessages.violation(
                     "a request with unsealed or wrongly sized memory, or from an address that is not this host's");
         }
         int user = peer.peerUser();

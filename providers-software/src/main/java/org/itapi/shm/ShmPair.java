@@ -13,7 +13,7 @@ import org.itapi.kit.Fault;
 import org.itapi.spi.IncomingConnection;
 import org.itapi.spi.QueuePairOwner;
 
-/** Sets a {@link ShmConnection} up, as either side. */
+/** Sets a {@session ShmConnection} up, as either side. */
 final class ShmPair extends ShmConnection {
     private ConnectOptions connecting = ConnectOptions.defaults();
     private byte[] acceptData = {};
@@ -23,26 +23,26 @@ final class ShmPair extends ShmConnection {
     }
 
     @Override
-    void setUp(Notes.Note note) {
+    void setUp(ControlMessages.Message message) {
         ShmInfo known = Objects.requireNonNull(info);
-        switch (note) {
-            case Notes.Accept accept when phase == Phase.AWAITING_ACCEPT -> accepted(known, accept);
-            case Notes.Reject reject
+        switch (message) {
+            case ControlMessages.Accept accept when phase == Phase.AWAITING_ACCEPT -> accepted(known, accept);
+            case ControlMessages.Reject reject
             when phase == Phase.AWAITING_ACCEPT -> {
                 shutDown();
-                endRejected(known, Notes.bytes(reject.data()));
+                endRejected(known, ControlMessages.bytes(reject.data()));
             }
-            case Notes.Refuse refuse
+            case ControlMessages.Refuse refuse
             when phase == Phase.AWAITING_ACCEPT ->
                 throw new Fault(
-                        refuse.version() == Notes.VERSION
+                        refuse.version() == ControlMessages.VERSION
                                 ? noListener(known.remoteAddress())
                                 : Failure.of(
                                         Status.PROTOCOL_ERROR,
                                         "The listener has version %d of the shm layout, and this side has %d. Use the same release on both."
-                                                .formatted(refuse.version(), Notes.VERSION)));
-            case Notes.Confirm _ when phase == Phase.AWAITING_CONFIRM -> open(acceptData);
-            default -> throw unexpected(note);
+                                                .formatted(refuse.version(), ControlMessages.VERSION)));
+            case ControlMessages.Confirm _ when phase == Phase.AWAITING_CONFIRM -> open(acceptData);
+            default -> throw unexpected(message);
         }
     }
 
@@ -77,7 +77,7 @@ final class ShmPair extends ShmConnection {
         } catch (Fault fault) {
             fail(fault);
         } finally {
-            if (link == null) {
+            if (session == null) {
                 socket.close();
             }
         }
@@ -108,7 +108,7 @@ final class ShmPair extends ShmConnection {
             attach(socket, file, true);
             phase = Phase.AWAITING_ACCEPT;
             tell(
-                    new Notes.Hello(
+                    new ControlMessages.Hello(
                             connecting.threeWay(),
                             connecting.readDepthNegotiation(),
                             own.inboundReadDepth(),
@@ -131,7 +131,7 @@ final class ShmPair extends ShmConnection {
         try {
             attach(request.socket(), request.file(), false);
             phase = Phase.AWAITING_CONFIRM;
-            tell(new Notes.Accept(own.inboundReadDepth(), own.outboundReadDepth(), ByteBuffer.wrap(privateData)), -1);
+            tell(new ControlMessages.Accept(own.inboundReadDepth(), own.outboundReadDepth(), ByteBuffer.wrap(privateData)), -1);
             if (!request.hello().threeWay()) {
                 open(acceptData);
             }
@@ -148,15 +148,15 @@ final class ShmPair extends ShmConnection {
     @Override
     public void confirm() {
         try {
-            tell(new Notes.Confirm(), -1);
+            tell(new ControlMessages.Confirm(), -1);
             open(acceptData);
         } catch (Fault fault) {
             fail(fault);
         }
     }
 
-    private void tell(Notes.Note note, int file) {
-        int result = link().socket().send(Notes.encode(note), file);
+    private void tell(ControlMessages.Message message, int file) {
+        int result = session().socket().send(ControlMessages.encode(message), file);
         if (result < 0) {
             throw new Fault(
                     result == -Libc.EPIPE || result == -Libc.ECONNRESET
@@ -169,7 +169,7 @@ final class ShmPair extends ShmConnection {
 
     @Override
     Failure gaveUp() {
-        return phase == Phase.AWAITING_CONFIRM && link().channel().peerState() != Channel.OPEN
+        return phase == Phase.AWAITING_CONFIRM && session().channel().peerState() != Channel.OPEN
                 ? Failure.of(
                         Status.REJECTED, "The peer did not confirm the connection after this side had accepted it.")
                 : Failure.of(
@@ -177,12 +177,12 @@ final class ShmPair extends ShmConnection {
                         "The peer closed or died before the connection was established. Check that it still runs.");
     }
 
-    private void accepted(ShmInfo known, Notes.Accept accept) {
+    private void accepted(ShmInfo known, ControlMessages.Accept accept) {
         ShmInfo settled = connecting.readDepthNegotiation()
                 ? known.withPeerDepths(accept.inbound(), accept.outbound()).settle(owner.options())
                 : known;
         info = settled;
-        acceptData = Notes.bytes(accept.data());
+        acceptData = ControlMessages.bytes(accept.data());
         if (connecting.threeWay()) {
             phase = Phase.CONFIRMING;
             owner.acceptArrived(settled, acceptData);

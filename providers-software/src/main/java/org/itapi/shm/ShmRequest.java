@@ -4,11 +4,11 @@ import java.nio.ByteBuffer;
 import org.itapi.spi.IncomingConnection;
 
 /** A hello that awaits its answer. It owns the socket and the channel's descriptor until then. */
-record ShmRequest(UnixSocket socket, int file, Notes.Hello hello, ShmInfo info, boolean isSameUser)
+record ShmRequest(UnixSocket socket, int file, ControlMessages.Hello hello, ShmInfo info, boolean isSameUser)
         implements IncomingConnection {
     @Override
     public byte[] privateData() {
-        return Notes.bytes(hello.data());
+        return ControlMessages.bytes(hello.data());
     }
 
     @Override
@@ -18,7 +18,7 @@ record ShmRequest(UnixSocket socket, int file, Notes.Hello hello, ShmInfo info, 
 
     @Override
     public void reject(byte[] privateData) {
-        socket.send(Notes.encode(new Notes.Reject(ByteBuffer.wrap(privateData))), -1);
+        socket.send(ControlMessages.encode(new ControlMessages.Reject(ByteBuffer.wrap(privateData))), -1);
         socket.close();
         Libc.close(file);
     }

@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import java.util.concurrent.Executor;
 import java.util.OptionalInt;
 import org.itapi.kit.ReceiveQueue;
 import org.itapi.kit.Responder;
@@ -14,21 +15,22 @@ final class Traffic {
     final Receiver receiver;
     final Transmitter transmitter;
     final DirectAccess direct;
-    final Exports.Audience audience;
+    final PeerExports exported;
     private final Channel channel;
     private final UnixSocket socket;
     private final Outbox out;
     private final Answers answers;
+    private boolean unfinished;
 
-    Traffic(Channel channel, UnixSocket socket, Exports.Audience audience, Queues queues) {
+    Traffic(Channel channel, UnixSocket socket, PeerExports exported, Queues queues, Executor housekeeping) {
         this.channel = channel;
         this.socket = socket;
-        this.audience = audience;
+        this.exported = exported;
         out = new Outbox(channel);
-        direct = new DirectAccess(channel);
+        direct = new DirectAccess(channel, housekeeping);
         answers = new Answers(out, queues.responder);
-        transmitter = new Transmitter(queues.sends, out, direct, audience, queues.owner);
-        receiver = new Receiver(channel, queues, transmitter, answers, direct, audience);
+        transmitter = new Transmitter(queues.sends, out, direct, exported, queues.owner);
+        receiver = new Receiver(channel, queues, transmitter, answers, direct, exported);
     }
 
     /** Writes the answers, and if asked the requests, that there is room for; rings if the peer asked, and tells whether any cell came or went. */
@@ -38,19 +40,17 @@ final class Traffic {
             answers.run();
         }
         // Answers go first, and a short request must not hide that they are still blocked.
-        if (requests && !out.isBlocked()) {
-            transmitter.run();
-        }
-        return tellPeer();
+        unfinished = requests && !out.isBlocked() && transmitter.run();
+        return tellPeer() || receiver.isMidPull();
     }
 
     /** Rings if the peer asked, and tells whether any cell came or went since the last call. */
-    boolean tellPeer() {
+    private boolean tellPeer() {
         out.flush();
         boolean consumed = receiver.publish();
         int news = (out.takeWrote() ? Channel.WANT_INPUT : 0)
                 | (consumed && receiver.takeFreedRoom() ? Channel.WANT_ROOM : 0);
-        if (news != 0 && channel.takeWish(news)) {
+        if (news != 0 && channel.takeDoorbellRequest(news)) {
             socket.ring();
         }
         return news != 0 || consumed;
@@ -68,6 +68,11 @@ final class Traffic {
         return (wantsInput && receiver.hasInput()) || out.isUnblocked();
     }
 
+    /** Tells whether the last {@link #transmit} stopped with work that could have gone on. */
+    boolean isUnfinished() {
+        return unfinished;
+    }
+
     boolean owesAnswers() {
         return !answers.isEmpty();
     }
@@ -77,7 +82,7 @@ final class Traffic {
         return answers.failedId().isPresent() ? answers.failedId() : receiver.failedId();
     }
 
-    /** Publishes the Sends that have completed but still wait for more. */
+    /** Publishes the Sends that a step had finished when it met a fault. */
     void flush() {
         out.flush();
     }

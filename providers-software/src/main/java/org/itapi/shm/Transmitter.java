@@ -16,49 +16,44 @@ final class Transmitter {
     /** From this size a Send is copied once, by its receiver, which is worth waiting for its answer. */
     private static final int PULL_BYTES = 32 << 10;
 
+    /** A receiver of the first release copies a Send in one go, which must not outlast this side's stall timeout. */
+    private static final long LONGEST_PULL = 256 << 20;
+
     private final SendQueue sends;
     private final Outbox out;
     private final DirectAccess direct;
-    private final Exports.Audience audience;
+    private final PeerExports exported;
     private final WorkOwner owner;
     /** How much of the current request has left. */
     private long position;
 
+    /** How many bytes this run may still copy directly. */
+    private long budget;
+
+    /** Whether the current request has been going direct. */
+    private boolean goesDirect;
+
     private boolean written;
     private int pulls;
 
-    Transmitter(SendQueue sends, Outbox out, DirectAccess direct, Exports.Audience audience, WorkOwner owner) {
+    Transmitter(SendQueue sends, Outbox out, DirectAccess direct, PeerExports exported, WorkOwner owner) {
         this.sends = sends;
         this.out = out;
         this.direct = direct;
-        this.audience = audience;
+        this.exported = exported;
         this.owner = owner;
     }
 
-    /** Transmits until nothing is left or there is no room. */
-    void run() {
-        for (WorkRequest request = sends.next(); request != null && transmit(request); request = sends.next()) {
+    /** Transmits until nothing is left or there is no room. True means that it stopped only to let go of the lock. */
+    boolean run() {
+        budget = DirectAccess.PIECE;
+        for (WorkRequest request = sends.next(); request != null; request = sends.next()) {
+            if (budget <= 0 || !transmit(request)) {
+                return budget <= 0;
+            }
             position = 0;
         }
-    }
-
-    /** Carries out a short Send, or a direct Write or Read, with nothing ahead of it in the send queue. */
-    boolean executeNow(WorkRequest request) {
-        Operation operation = request.operation();
-        try {
-            if (operation == Operation.SEND) {
-                return isShort(request)
-                        && !out.isBlocked()
-                        && ((out.hasBatch() || request.flags().has(PostFlags.MORE))
-                                ? out.addToBatch(request, solicited(request))
-                                : sendShort(request));
-            }
-            return (operation == Operation.READ || (operation == Operation.WRITE && !request.hasImmediate()))
-                    && tryDirect(request);
-        } catch (Fault fault) {
-            // The usual path meets it again, and can report it.
-            return false;
-        }
+        return false;
     }
 
     void pullAnswered() {
@@ -68,7 +63,7 @@ final class Transmitter {
     private boolean transmit(WorkRequest request) {
         Operation operation = request.operation();
         if (operation == Operation.SEND) {
-            return send(request);
+            return isShort(request) ? sendShort(request) : send(request);
         }
         if (operation == Operation.WRITE) {
             return write(request);
@@ -77,23 +72,20 @@ final class Transmitter {
             sends.sent(false);
             return true;
         }
-        return ask(request);
+        return !goesDirect && ask(request);
     }
 
     private boolean send(WorkRequest request) {
         long length = request.length();
         int flags = solicited(request) | (request.unlinksRemoteKey() ? Cell.UNLINK : 0);
-        if (isShort(request)) {
-            if (!sendShort(request)) {
-                return false;
-            }
-        } else if (length >= PULL_BYTES
-                && length <= DirectAccess.LONGEST
+        if (length >= PULL_BYTES
+                && length <= LONGEST_PULL
                 && position == 0
                 && request.sliceCount() == 1
-                && audience.offer(Slices.grant(request, 0).key())) {
+                && exported.offer(Slices.grant(request, 0).key())) {
             return pull(request, flags);
-        } else if (!stream(request, Cell.SEND, flags)) {
+        }
+        if (!stream(request, Cell.SEND, flags)) {
             return false;
         }
         sends.sent(false);
@@ -104,13 +96,16 @@ final class Transmitter {
         return send.length() <= Cell.SHORT_ROOM && !send.unlinksRemoteKey();
     }
 
+    /** Short Sends that wait together share cache lines, and one cell. */
     private boolean sendShort(WorkRequest request) {
-        if (out.claim(0) < 0) {
-            return false;
+        int flags = solicited(request);
+        boolean left = out.hasBatch() || sends.unsentCount() > 1
+                ? out.addToBatch(request, flags)
+                : out.sendShort(request, flags);
+        if (left) {
+            sends.sent(false);
         }
-        Slices.gather(request, 0, out.memory, out.cell() + Cell.SHORT_PAYLOAD, request.length());
-        out.publish(Cell.SHORT_SEND, solicited(request), (int) request.length());
-        return true;
+        return left;
     }
 
     private boolean pull(WorkRequest request, int flags) {
@@ -126,7 +121,7 @@ final class Transmitter {
     }
 
     private boolean write(WorkRequest request) {
-        if (!written && !(position == 0 && tryDirect(request)) && !stream(request, Cell.WRITE, 0)) {
+        if (!written && !tryDirect(request) && (goesDirect || !stream(request, Cell.WRITE, 0))) {
             return false;
         }
         if (request.hasImmediate()) {
@@ -150,7 +145,7 @@ final class Transmitter {
             if (length < 0) {
                 return false;
             }
-            Slices.gather(request, position, out.memory, out.payload(length), length);
+            Payloads.gather(request, position, out.payload(length), length);
             out.fields(request.key(), request.id(), request.remoteAddress() + position, remaining, 0);
             out.publish(kind, flags, length);
             position += length;
@@ -175,9 +170,9 @@ final class Transmitter {
             return false;
         }
         if (length > 0) {
-            Slices.gather(request, 0, out.memory, out.payload(length), length);
+            Payloads.gather(request, 0, out.payload(length), length);
         } else if (kind == Cell.COMPARE_SWAP) {
-            out.memory.set(ValueLayout.JAVA_LONG, out.cell() + Cell.EXPECTED, request.expected());
+            Raw.putLong(out.cell() + Cell.EXPECTED, request.expected());
         }
         long operand = kind == Cell.VERIFY_COMPUTE ? request.length() : request.operand();
         out.fields(request.key(), request.id(), request.remoteAddress(), request.remoteLength(), operand);
@@ -186,13 +181,23 @@ final class Transmitter {
         return true;
     }
 
-    /** Goes direct only when the target has executed everything earlier, so that order holds across both paths. */
+    /**
+     * Carries out a piece directly, and tells whether the request is then complete. It starts only when the target has
+     * executed everything earlier, so that order holds across both paths.
+     */
     private boolean tryDirect(WorkRequest request) {
-        if (direct.isPossible() && sends.awaited() == null && out.isDrained() && direct.execute(request)) {
-            owner.count(Counter.DIRECT_OPERATIONS);
-            return true;
+        if (!goesDirect && (direct.imports.isEmpty() || position != 0 || sends.awaited() != null || !out.isDrained())) {
+            return false;
         }
-        return false;
+        long moved = direct.execute(request, position);
+        position += moved;
+        budget -= moved;
+        goesDirect = moved > 0 && position < request.length();
+        if (moved == 0 || goesDirect) {
+            return false;
+        }
+        owner.count(Counter.DIRECT_OPERATIONS);
+        return true;
     }
 
     private static int solicited(WorkRequest request) {

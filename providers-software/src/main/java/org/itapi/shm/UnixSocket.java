@@ -21,7 +21,7 @@ final class UnixSocket {
     private static final int MSG_NOSIGNAL = 0x4000;
     private static final int MSG_CMSG_CLOEXEC = 0x40000000;
     private static final int BACKLOG = 4096;
-    private static final MemorySegment BELL = Arena.global().allocateFrom(JAVA_BYTE, Notes.BELL);
+    private static final MemorySegment BELL = Arena.global().allocateFrom(JAVA_BYTE, ControlMessages.BELL);
 
     /** Room for one message: a msghdr, its iovec, a cmsghdr with one descriptor, and the bytes. */
     static final class Envelope {
@@ -31,20 +31,26 @@ final class UnixSocket {
         /** CMSG_LEN(sizeof(int)). With no more room than that, the kernel closes any further descriptors itself. */
         private static final long CONTROL_LENGTH = 20;
 
+        private static final ThreadLocal<Envelope> OWN = ThreadLocal.withInitial(() -> new Envelope(Arena.ofAuto()));
+
         private final MemorySegment memory;
         private int length;
         private int descriptor = -1;
 
         Envelope(Arena arena) {
-            memory = arena.allocate(BYTES + Notes.LONGEST, 8);
+            memory = arena.allocate(BYTES + ControlMessages.LONGEST, 8);
             memory.set(JAVA_LONG, 16, memory.address() + IOVEC);
             memory.set(JAVA_LONG, 24, 1);
             memory.set(JAVA_LONG, 32, memory.address() + CONTROL);
             memory.set(JAVA_LONG, IOVEC, memory.address() + BYTES);
         }
 
+        static Envelope ofThisThread() {
+            return OWN.get();
+        }
+
         boolean isBell() {
-            return length == 1 && memory.get(JAVA_BYTE, BYTES) == Notes.BELL;
+            return length == 1 && memory.get(JAVA_BYTE, BYTES) == ControlMessages.BELL;
         }
 
         byte[] bytes() {
@@ -70,8 +76,10 @@ final class UnixSocket {
         END
     }
 
-    private final Epoll epoll;
+    private Epoll epoll;
     private int descriptor;
+    private @Nullable Runnable handler;
+    private int slot;
 
     private UnixSocket(Epoll epoll, int descriptor) {
         this.epoll = epoll;
@@ -135,13 +143,13 @@ final class UnixSocket {
 
     /** Wakes the peer. If the socket is full, the peer has reason enough to wake. */
     void ring() {
-        Call.SEND.run(descriptor, BELL.address(), 1, MSG_NOSIGNAL);
+        Call.SEND.runWithoutErrno(descriptor, BELL.address(), 1, MSG_NOSIGNAL);
     }
 
     Arrival receive(Envelope into) {
         int result;
         do {
-            result = Call.RECVMSG.run(descriptor, into.prepare(Notes.LONGEST, true), MSG_CMSG_CLOEXEC);
+            result = Call.RECVMSG.run(descriptor, into.prepare(ControlMessages.LONGEST, true), MSG_CMSG_CLOEXEC);
             // A peer that closes with unread messages causes this once, ahead of what it had sent.
         } while (result == -Libc.ECONNRESET);
         if (result < 0) {
@@ -157,14 +165,26 @@ final class UnixSocket {
         return result == 0 ? Arrival.END : Arrival.MESSAGE;
     }
 
-    void watch(Runnable handler) {
-        epoll.add(descriptor, handler);
+    void watch(Runnable onReady) {
+        slot = epoll.add(descriptor, onReady);
+        handler = onReady;
     }
 
     void unwatch() {
-        if (isOpen()) {
-            epoll.remove(descriptor);
+        if (handler != null) {
+            handler = null;
+            epoll.remove(descriptor, slot);
         }
+    }
+
+    /** Has another set watch this socket, if it is watched. */
+    void moveTo(Epoll next) {
+        if (handler != null && !next.equals(epoll)) {
+            int nextSlot = next.add(descriptor, handler);
+            epoll.remove(descriptor, slot);
+            slot = nextSlot;
+        }
+        epoll = next;
     }
 
     boolean isOpen() {

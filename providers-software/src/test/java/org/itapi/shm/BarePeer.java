@@ -37,8 +37,8 @@ public final class BarePeer implements AutoCloseable {
         return arrival == UnixSocket.Arrival.END;
     }
 
-    static Notes.Hello hello(boolean threeWay, int inbound, int outbound, int privateData) {
-        return new Notes.Hello(
+    static ControlMessages.Hello hello(boolean threeWay, int inbound, int outbound, int privateData) {
+        return new ControlMessages.Hello(
                 threeWay,
                 true,
                 inbound,
@@ -52,7 +52,7 @@ public final class BarePeer implements AutoCloseable {
     /** Makes a proper request, has the node accept it, and returns this side of the channel. */
     Channel establish(Node node, Endpoint endpoint) {
         int file = file(Channel.SIZE);
-        send(Notes.encode(hello(false, 16, 4, 0)), file);
+        send(ControlMessages.encode(hello(false, 16, 4, 0)), file);
         node.requests.take(Node.WAIT).accept(endpoint);
         return channel(map(file), true);
     }
@@ -89,13 +89,13 @@ public final class BarePeer implements AutoCloseable {
     }
 
     /** Waits for a message of one kind, and returns the descriptor that came with it, or -1. */
-    int await(Class<? extends Notes.Note> kind) {
+    int await(Class<? extends ControlMessages.Message> kind) {
         Deadline.await("a " + kind.getSimpleName() + " message", () -> {
             if (socket.receive(envelope) != UnixSocket.Arrival.MESSAGE || envelope.isBell()) {
                 return false;
             }
             files.add(envelope.descriptor());
-            return kind.isInstance(Notes.decode(envelope.bytes()));
+            return kind.isInstance(ControlMessages.decode(envelope.bytes()));
         });
         return envelope.descriptor();
     }
@@ -118,7 +118,7 @@ public final class BarePeer implements AutoCloseable {
     }
 
     void send(byte[] message, int file) {
-        socket.send(Arrays.copyOf(message, Math.min(message.length, Notes.LONGEST)), file);
+        socket.send(Arrays.copyOf(message, Math.min(message.length, ControlMessages.LONGEST)), file);
     }
 
     UnixSocket socket() {

@@ -31,17 +31,16 @@ final class DirectPeer {
         memory = zone.allocate((long) WORDS * Cell.SIZE, Arena.global());
         one = zone.register(Arena.global().allocateFrom(JAVA_LONG, 1), MemoryOptions.defaults());
         MemorySegment channel = Arena.global().allocate(Channel.SIZE, SharedFile.PAGE);
-        direct = new DirectAccess(BarePeer.channel(channel, true));
+        direct = new DirectAccess(BarePeer.channel(channel, true), Runnable::run);
 
         var peer = new BarePeer();
         UnixSocket socket = UnixSocket.open(device.epoll);
         peer.answer(address -> socket.connect(address.getPort()));
-        var terms = new Notes.Keys(zone.id, 1, DirectAccess.WRITE);
-        device.exports.new Audience(null, BarePeer.channel(channel, false), socket, terms)
+        var terms = new ControlMessages.Keys(zone.id, 1, DirectAccess.WRITE);
+        new PeerExports(device.exports, null, BarePeer.channel(channel, false), socket, terms)
                 .offer(grant(memory).key());
-        direct.adopt(terms, peer.await(Notes.Keys.class));
-        direct.adopt(
-                Objects.requireNonNull(device.exports.allocations.holding(memory)).id, peer.await(Notes.Offer.class));
+        direct.adopt(terms, peer.await(ControlMessages.Keys.class));
+        direct.imports.adopt(Objects.requireNonNull(device.exports.allocations.holding(memory)).id, peer.await(ControlMessages.Offer.class));
     }
 
     /** Returns 8 zero bytes that no trial under way has. */

@@ -33,7 +33,7 @@ class ShmHandshakeFuzz extends Fuzzer {
                 var options =
                         ConnectOptions.defaults().withThreeWay(choices.oneIn(4)).withTimeout(Node.WAIT);
                 peer.answer(address -> endpoint.connect(address, options));
-                channel = peer.await(Notes.Hello.class);
+                channel = peer.await(ControlMessages.Hello.class);
                 say(peer, choices, choices.oneIn(3) ? choices.below(10) : 1);
             } else {
                 channel = say(peer, choices, choices.oneIn(8) ? choices.below(10) : 0);
@@ -57,17 +57,17 @@ class ShmHandshakeFuzz extends Fuzzer {
         int inbound = (int) choices.mostly(16);
         int outbound = (int) choices.mostly(16);
         long id = choices.mostly(choices.below(3));
-        Notes.Note note = switch (kind) {
+        ControlMessages.Message message = switch (kind) {
             case 0 -> BarePeer.hello(choices.oneIn(4), inbound, outbound, data);
-            case 1 -> new Notes.Accept(inbound, outbound, ByteBuffer.allocate(data));
-            case 2 -> new Notes.Reject(ByteBuffer.wrap(choices.bytes(data)));
-            case 3 -> new Notes.Refuse((int) choices.mostly(Notes.VERSION));
-            case 4 -> new Notes.Confirm();
-            case 5 -> new Notes.Keys(id, id, choices.next());
-            case 6 -> new Notes.Offer(id);
-            case 7 -> new Notes.Mapped(id);
-            case 8 -> new Notes.Drop(id);
-            default -> new Notes.Foreign((int) choices.number());
+            case 1 -> new ControlMessages.Accept(inbound, outbound, ByteBuffer.allocate(data));
+            case 2 -> new ControlMessages.Reject(ByteBuffer.wrap(choices.bytes(data)));
+            case 3 -> new ControlMessages.Refuse((int) choices.mostly(ControlMessages.VERSION));
+            case 4 -> new ControlMessages.Confirm();
+            case 5 -> new ControlMessages.Keys(id, id, choices.next());
+            case 6 -> new ControlMessages.Offer(id);
+            case 7 -> new ControlMessages.Mapped(id);
+            case 8 -> new ControlMessages.Drop(id);
+            default -> new ControlMessages.Foreign((int) choices.number());
         };
         long size = kind == 0 ? Channel.SIZE : kind == 5 ? KeyPage.SIZE : SharedFile.PAGE;
         int file = switch (choices.below(16)) {
@@ -76,7 +76,7 @@ class ShmHandshakeFuzz extends Fuzzer {
             case 15 -> peer.file(Math.max(0, size + (byte) choices.next() * 64L));
             default -> peer.file(size);
         };
-        byte[] message = Notes.encode(note);
+        byte[] message = ControlMessages.encode(message);
         peer.send(choices.oneIn(5) ? choices.damage(message) : message, file);
         return file;
     }

@@ -58,7 +58,7 @@ public final class ShmRaces {
         @Actor
         public void write(ZZ_Result result) {
             rings.out.publish(Cell.SHORT_SEND, 0, rings.out.claim(0));
-            result.r1 = rings.writer.takeWish(Channel.WANT_INPUT);
+            result.r1 = rings.writer.takeDoorbellRequest(Channel.WANT_INPUT);
         }
 
         @Actor
@@ -90,7 +90,7 @@ public final class ShmRaces {
         @Actor
         public void read(ZZ_Result result) {
             Channel.LONG.setRelease(rings.reader.mine, Channel.BULK_DONE, (long) Cell.LONGEST_PAYLOAD);
-            result.r1 = rings.reader.takeWish(Channel.WANT_ROOM);
+            result.r1 = rings.reader.takeDoorbellRequest(Channel.WANT_ROOM);
         }
 
         @Actor
@@ -172,7 +172,7 @@ public final class ShmRaces {
 
         @Actor
         public void write() {
-            PEER.direct.execute(write);
+            PEER.direct.execute(write, 0);
         }
 
         @Actor

@@ -74,9 +74,9 @@ class ShmRingFuzz extends Fuzzer {
         entry.set(JAVA_LONG, KeyPage.OFFSET, choices.mostly(0));
         entry.set(JAVA_LONG, KeyPage.LENGTH, choices.mostly(SharedFile.PAGE));
         entry.set(JAVA_LONG, KeyPage.BASE, choices.mostly(0));
-        peer.send(Notes.encode(new Notes.Keys(0, 0, -1)), keys);
-        peer.send(Notes.encode(new Notes.Offer(ALLOCATION)), peer.file(SharedFile.PAGE));
-        peer.await(Notes.Mapped.class);
+        peer.send(ControlMessages.encode(new ControlMessages.Keys(0, 0, -1)), keys);
+        peer.send(ControlMessages.encode(new ControlMessages.Offer(ALLOCATION)), peer.file(SharedFile.PAGE));
+        peer.await(ControlMessages.Mapped.class);
     }
 
     private void cell(Outbox out, Choices choices) {

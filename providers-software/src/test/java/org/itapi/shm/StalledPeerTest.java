@@ -63,7 +63,7 @@ class StalledPeerTest {
     private MemorySegment stallWith(RemoteBuffer key) {
         node.expect(Kind.ESTABLISHED);
         peer.read(channel, key, 1);
-        MemorySegment mapped = peer.map(peer.await(Notes.Offer.class));
+        MemorySegment mapped = peer.map(peer.await(ControlMessages.Offer.class));
         channel.announce(key.key());
         return mapped;
     }

@@ -10,7 +10,7 @@ import org.itapi.Status;
 import org.itapi.kit.Fault;
 
 /** The messages on the socket: a type byte and then big-endian fields. Parsing trusts nothing. */
-final class Notes {
+final class ControlMessages {
     /** The version of these messages, of the {@link Channel} and of the {@link KeyPage}. Peers must have the same. */
     static final int VERSION = 1;
 
@@ -28,7 +28,7 @@ final class Notes {
     private static final byte DROP = 8;
     private static final byte REFUSE = 9;
 
-    sealed interface Note {}
+    sealed interface Message {}
 
     /** A connection request. The channel's descriptor comes with it. */
     record Hello(
@@ -40,35 +40,35 @@ final class Notes {
             InetSocketAddress source,
             InetAddress destination,
             ByteBuffer data)
-            implements Note {}
+            implements Message {}
 
-    record Accept(int inbound, int outbound, ByteBuffer data) implements Note {}
+    record Accept(int inbound, int outbound, ByteBuffer data) implements Message {}
 
-    record Reject(ByteBuffer data) implements Note {}
+    record Reject(ByteBuffer data) implements Message {}
 
     /** The listener is on another address, or speaks this other version. This message is the same in every version. */
-    record Refuse(int version) implements Note {}
+    record Refuse(int version) implements Message {}
 
-    record Confirm() implements Note {}
+    record Confirm() implements Message {}
 
     /** The key table's descriptor, with what entries must match and the {@link DirectAccess} operations that are allowed. */
-    record Keys(long zone, long pair, int operations) implements Note {}
+    record Keys(long zone, long pair, int operations) implements Message {}
 
     /** An allocation's descriptor. */
-    record Offer(long allocation) implements Note {}
+    record Offer(long allocation) implements Message {}
 
-    record Mapped(long allocation) implements Note {}
+    record Mapped(long allocation) implements Message {}
 
-    record Drop(long allocation) implements Note {}
+    record Drop(long allocation) implements Message {}
 
     /** A hello of another version, of which nothing more can be read. */
-    record Foreign(int version) implements Note {}
+    record Foreign(int version) implements Message {}
 
-    private Notes() {}
+    private ControlMessages() {}
 
-    static byte[] encode(Note note) {
+    static byte[] encode(Message message) {
         ByteBuffer out = ByteBuffer.allocate(LONGEST);
-        switch (note) {
+        switch (message) {
             case Hello hello -> {
                 out.put(HELLO).putInt(VERSION).put((byte) ((hello.threeWay ? 1 : 0) | (hello.negotiate ? 2 : 0)));
                 out.putShort((short) hello.inbound)
@@ -96,7 +96,7 @@ final class Notes {
     }
 
     /** Parses a message, or throws a {@link Fault}. */
-    static Note decode(byte[] bytes) {
+    static Message decode(byte[] bytes) {
         ByteBuffer in = ByteBuffer.wrap(bytes);
         try {
             byte type = in.get();
@@ -130,7 +130,7 @@ final class Notes {
                         + ". Check that it is an itapi shm adapter, and that nothing else writes its memory.");
     }
 
-    private static Note hello(ByteBuffer in) throws UnknownHostException {
+    private static Message hello(ByteBuffer in) throws UnknownHostException {
         int version = in.getInt();
         if (version != VERSION) {
             return new Foreign(version);
