@@ -52,6 +52,30 @@ class PerfCommandTest {
         }
     }
 
+    @ParameterizedTest
+    @ValueSource(strings = {"shm", "iwarp"})
+    void oneServerServesExclusiveAndPlainClientsInTurn(String adapter) throws Exception {
+        try (var server = Launched.itapi("perf --server -P -p 0 --adapter " + adapter)) {
+            String common = BRIEFLY + " --adapter " + adapter + " --connect 127.0.0.1:" + server.awaitPort();
+
+            for (String test : List.of(
+                    "send-lat --exclusive",
+                    "send-lat",
+                    "send-lat --exclusive --wait virtual --idle 4",
+                    "write-lat --exclusive",
+                    "read-lat --exclusive",
+                    "atomic-lat --exclusive",
+                    "send-bw --exclusive --size 8 --batch 1",
+                    "send-bw --exclusive --size 3 --batch 256 --wait block",
+                    "write-bw --exclusive",
+                    "read-bw --exclusive --size 64K --registered")) {
+                Run run = Run.itapi("perf " + test + common).succeeded();
+                assertTrue(run.number("operations") > 0, run::toString);
+                assertTrue(run.out().contains("\"exclusive\":" + test.contains("--exclusive")), run::toString);
+            }
+        }
+    }
+
     @Test
     void aServerEndsWithItsOneClient() throws Exception {
         try (var server = Launched.itapi("perf --server -p 0 --json --adapter iwarp")) {

@@ -4,7 +4,7 @@ import org.itapi.PostFlags;
 import org.itapi.tools.support.Histogram;
 
 /** The client's timed loops. The warm-up runs these same methods, so the JIT has seen every branch. */
-final class ClientLoops {
+sealed class ClientLoops permits ListLoops {
     private static final PostFlags IN_BATCH = PostFlags.UNSIGNALLED.with(PostFlags.MORE);
 
     /** The time of each round trip since it was last cleared. */
@@ -13,12 +13,13 @@ final class ClientLoops {
     /** Operations posted in this session. */
     long posted;
 
-    private final Link link;
+    final Link link;
+    final int batch;
+    final int batchesInFlight;
+
     private final Buffers buffers;
     private final Workload workload;
     private final int size;
-    private final int batch;
-    private final int batchesInFlight;
     private final int batchesPerClock;
     private byte flag;
 
@@ -30,6 +31,12 @@ final class ClientLoops {
         batch = plan.batch();
         batchesInFlight = plan.batchesInFlight();
         batchesPerClock = Math.ceilDiv(Plan.defaultBatch(size), batch);
+    }
+
+    static ClientLoops of(Link link, Plan plan) {
+        return plan.exclusive() && plan.workload().isBandwidth()
+                ? new ListLoops(link, plan)
+                : new ClientLoops(link, plan);
     }
 
     /** Runs the workload until a deadline, and then waits until all of it has been delivered. */
@@ -128,7 +135,7 @@ final class ClientLoops {
         } while (System.nanoTime() - deadline < 0);
     }
 
-    private void postBatch() {
+    void postBatch() {
         while (link.pending >= batchesInFlight || lacksCredit()) {
             link.poll(Link.BURST);
             link.repost();
@@ -142,7 +149,7 @@ final class ClientLoops {
     }
 
     /** Keeps one of the server's receives for the mark. */
-    private boolean lacksCredit() {
+    boolean lacksCredit() {
         return workload == Workload.SEND_BW && posted + batch - link.received * Link.CREDIT >= Link.STREAM_RECEIVES;
     }
 

@@ -63,7 +63,8 @@ public final class DemoCommand implements Runnable {
                         Plan.Waiting.POLL,
                         false,
                         0,
-                        Plan.Placement.unpinned());
+                        Plan.Placement.unpinned(),
+                        false);
                 Result result = PerfClient.measure(adapter, address, plan, step.longestWarmUp(), TIME);
                 out.println("  %-5s %5s  %s".formatted(step.verb, Text.bytes(step.size), result.headline()));
             }

@@ -22,7 +22,7 @@ import org.itapi.RemoteBuffer;
  * <p>An empty Send is a <em>mark</em>. The client ends each round with one, and the server answers with one; as Sends
  * and Writes arrive in order, the answer shows that the whole round was delivered.
  */
-final class Link implements Consumer<CompletionView>, AutoCloseable {
+sealed class Link implements Consumer<CompletionView>, AutoCloseable permits ExclusiveLink {
     /** The receives that the server of a send-bw test keeps posted. */
     static final int STREAM_RECEIVES = 1024;
 
@@ -49,12 +49,15 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
     /** Signalled posts that have not completed. */
     int pending;
 
-    private final LocalMemoryRegion region;
-    private final long sink;
-    private final int size;
+    final LocalMemoryRegion region;
+    final long sink;
+    final int size;
+    RemoteBuffer peer = RemoteBuffer.EMPTY;
+
+    /** Receives that were used and are not yet replaced. */
+    int unposted;
+
     private final Idler idler;
-    private RemoteBuffer peer = RemoteBuffer.EMPTY;
-    private int unposted;
 
     Link(InterfaceAdapter adapter, Plan plan, boolean server) {
         size = plan.size();
@@ -77,6 +80,15 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
         region = buffers.region;
         sink = buffers.sink;
         repost();
+    }
+
+    static Link open(InterfaceAdapter adapter, Plan plan, boolean server) {
+        return plan.exclusive() ? new ExclusiveLink(adapter, plan, server) : new Link(adapter, plan, server);
+    }
+
+    /** Runs one side's loops on the calling thread. */
+    void run(Runnable loops) {
+        loops.run();
     }
 
     void aimAt(RemoteBuffer peerMemory) {
@@ -157,7 +169,7 @@ final class Link implements Consumer<CompletionView>, AutoCloseable {
     }
 
     /** Never blocks, because an unsignalled post frees its room without a completion to wake us. */
-    private void makeRoom() {
+    void makeRoom() {
         if (completions.poll(this, BURST) > 0) {
             idler.progressed();
         } else {

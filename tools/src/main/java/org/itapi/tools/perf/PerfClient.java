@@ -41,7 +41,7 @@ final class PerfClient {
         this.link = link;
         this.buffers = link.buffers;
         this.plan = plan;
-        this.loops = new ClientLoops(link, plan);
+        this.loops = ClientLoops.of(link, plan);
     }
 
     static Result measure(
@@ -49,12 +49,12 @@ final class PerfClient {
         if (plan.workload() == Workload.ATOMIC_LAT && !adapter.info().has(Capability.ATOMICS)) {
             throw new CommandFailure("Adapter %s has no atomics. Choose another test.".formatted(adapter.name()));
         }
-        try (var link = new Link(adapter, plan, false);
+        try (var link = Link.open(adapter, plan, false);
                 var idle = new IdleEndpoints(link.zone, link.completions)) {
             connect(link, server, plan);
             idle.connect(server, plan.idle());
             var client = new PerfClient(link, plan);
-            plan.onThread(() -> Connections.converse(link.connections, () -> client.run(warmUp, time)));
+            plan.onThread(() -> Connections.converse(link.connections, () -> link.run(() -> client.run(warmUp, time))));
             if (client.result == null) {
                 throw new CommandFailure("The server disconnected before the test was over.");
             }

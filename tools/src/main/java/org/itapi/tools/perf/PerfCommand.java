@@ -96,6 +96,12 @@ public final class PerfCommand implements Runnable {
     boolean registered;
 
     @Option(
+            names = "--exclusive",
+            description =
+                    "Each side's thread owns its dispatcher, receives are replaced in bulk, and a batch is one reused list.")
+    boolean exclusive;
+
+    @Option(
             names = "--wait",
             paramLabel = "HOW",
             description = "poll (the default), block (wait on a platform thread) or virtual (wait on a virtual one).")
@@ -189,7 +195,8 @@ public final class PerfCommand implements Runnable {
                 waiting,
                 registered,
                 idle,
-                placement(pins));
+                placement(pins),
+                exclusive);
         plan.fault().ifPresent(fault -> Usage.require(command, false, fault));
         return plan;
     }

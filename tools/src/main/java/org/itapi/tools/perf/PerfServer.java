@@ -41,7 +41,7 @@ final class PerfServer {
         Link link;
         try {
             offer = Plan.parse(request.privateData());
-            link = new Link(adapter, offer.plan(), true);
+            link = Link.open(adapter, offer.plan(), true);
         } catch (CommandFailure | ItException e) {
             byte[] reason = CommandFailure.describe(e).getBytes(StandardCharsets.UTF_8);
             request.reject(Arrays.copyOf(reason, Math.min(reason.length, REASON_BYTES)));
@@ -53,7 +53,8 @@ final class PerfServer {
             link.aimAt(offer.memory());
             request.accept(link.endpoint, link.buffers.region.remoteBuffer().toBytes());
             idle.accept(requests, plan.idle());
-            plan.onThread(() -> Connections.converse(link.connections, new ServerLoops(link, plan)::serve));
+            plan.onThread(
+                    () -> Connections.converse(link.connections, () -> link.run(new ServerLoops(link, plan)::serve)));
             return plan;
         }
     }

@@ -13,15 +13,26 @@ import org.itapi.tools.support.CommandFailure;
  *
  * @param batch how many posts of a bandwidth test share one completion
  * @param idle how many more endpoints are connected to the same dispatcher, and then left alone
+ * @param exclusive whether each side owns its dispatcher and posts in bulk
  */
 record Plan(
-        Workload workload, int size, int batch, Waiting waiting, boolean registered, int idle, Placement placement) {
+        Workload workload,
+        int size,
+        int batch,
+        Waiting waiting,
+        boolean registered,
+        int idle,
+        Placement placement,
+        boolean exclusive) {
     static final int MOST_SIZE = 1 << 30;
     static final int MOST_BATCH = 256;
     static final int MOST_IDLE = 100_000;
 
     /** "prf", and the version of the protocol. */
     private static final int MAGIC = 0x70726601;
+
+    /** The same layout, for an exclusive plan. A server that lacks the mode refuses it, and would ignore a flag. */
+    private static final int EXCLUSIVE_MAGIC = 0x70726602;
 
     private static final int BYTES = 20;
 
@@ -78,7 +89,7 @@ record Plan(
 
     byte[] offer(RemoteBuffer memory) {
         return ByteBuffer.allocate(BYTES + RemoteBuffer.BYTES)
-                .putInt(MAGIC)
+                .putInt(exclusive ? EXCLUSIVE_MAGIC : MAGIC)
                 .put(code(workload))
                 .put(code(waiting))
                 .put((byte) (registered ? 1 : 0))
@@ -93,7 +104,8 @@ record Plan(
     /** Reads what {@link #offer} wrote, trusting none of it. */
     static Offer parse(byte[] privateData) {
         ByteBuffer in = ByteBuffer.wrap(privateData);
-        if (privateData.length < BYTES + RemoteBuffer.BYTES || in.getInt(0) != MAGIC) {
+        if (privateData.length < BYTES + RemoteBuffer.BYTES
+                || (in.getInt(0) != MAGIC && in.getInt(0) != EXCLUSIVE_MAGIC)) {
             throw new CommandFailure("The client is not itapi perf of this version.");
         }
         var plan = new Plan(
@@ -103,7 +115,8 @@ record Plan(
                 constant(Waiting.values(), in.get(5)),
                 in.get(6) != 0,
                 in.getInt(16),
-                constant(Placement.values(), in.get(7)));
+                constant(Placement.values(), in.get(7)),
+                in.getInt(0) == EXCLUSIVE_MAGIC);
         plan.fault().ifPresent(fault -> {
             throw new CommandFailure("The client's plan is wrong: " + fault);
         });

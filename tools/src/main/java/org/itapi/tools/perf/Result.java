@@ -35,6 +35,7 @@ record Result(String adapter, Plan plan, PerfClient.Pass pass, Histogram samples
         fields.put("memory", plan.registered() ? "registered" : "allocated");
         fields.put("wait", Text.name(plan.waiting()));
         fields.put("idle_endpoints", plan.idle());
+        fields.put("exclusive", plan.exclusive());
         return fields;
     }
 
