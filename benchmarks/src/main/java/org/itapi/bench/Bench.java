@@ -12,6 +12,7 @@ import java.util.concurrent.Callable;
 import java.util.regex.Pattern;
 import org.itapi.tools.support.CommandFailure;
 import org.itapi.tools.support.Usage;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Model.CommandSpec;
@@ -39,7 +40,8 @@ public final class Bench implements Callable<Integer> {
 
     @Parameters(
             paramLabel = "ROW",
-            description = "Only these rows, by name or by a regular expression such as 'shm-.*'.")
+            description =
+                    "Only these rows: by name, by a regular expression such as 'shm-.*', or the group data-path or server.")
     List<Pattern> filters = new ArrayList<>();
 
     @Option(names = "--list", description = "List the rows, and run nothing.")
@@ -60,8 +62,21 @@ public final class Bench implements Callable<Integer> {
     @Option(names = "--out", paramLabel = "DIR", description = "Where results.md and images/ go.")
     Path folder = Path.of("benchmarks/target/results");
 
-    @Option(names = "--docs", description = "Put the results of a whole run into docs/performance.md.")
+    @Option(names = "--docs", description = "Put the results into docs/performance.md. Its other rows stay.")
     boolean docs;
+
+    @Option(
+            names = "--resume",
+            description = "Keep the samples of the last run in that folder, and take only the rest.")
+    boolean resume;
+
+    @Option(
+            names = "--released",
+            paramLabel = "COMMIT|JAR",
+            description =
+                    "Run this tools jar, on the checkout's other jars, in the shm rows that have an exclusive twin.")
+    @Nullable
+    String released;
 
     @Option(
             names = {"-h", "--help"},
@@ -83,12 +98,10 @@ public final class Bench implements Callable<Integer> {
         Usage.between(command, "--repeats", repeats, 1, 1000);
         Usage.require(command, seconds > 0 && seconds <= 60, "--seconds must be above 0 and at most 60.");
         Usage.require(command, cpus.length == 2, "--cpus takes two CPU numbers, such as 0,1.");
-        Usage.require(
-                command,
-                !docs || (filters.isEmpty() && !brief && repeats >= LEAST_REPEATS),
-                "--docs needs a whole run, with at least 5 repeats.");
-        var settings = new Settings(cpus[0], cpus[1], seconds, repeats, folder);
-        try (var own = new OwnProbes(settings)) {
+        Usage.require(command, !docs || repeats >= LEAST_REPEATS, "--docs needs at least 5 repeats.");
+        var journal = new Journal(folder.resolve("samples.txt"), resume);
+        var settings = new Settings(cpus[0], cpus[1], seconds, repeats, folder, journal);
+        try (var own = new OwnProbes(settings, released == null ? null : ReleasedTools.of(released, folder))) {
             var all = new Rows(own, new OtherProbes(settings));
             List<Row> rows = all.table().stream()
                     .filter(row -> isChosen(row.id()))
@@ -98,18 +111,22 @@ public final class Bench implements Callable<Integer> {
                     all.plots().stream().filter(plot -> isChosen(plot.id())).toList();
             Usage.require(command, rows.size() + plots.size() > 0, "No row matches " + filters + ". See --list.");
             if (list) {
-                rows.forEach(row -> System.out.printf("%-26s %s%n", row.id(), row.title()));
-                plots.forEach(plot -> System.out.printf("%-26s %s against size%n", plot.id(), plot.title()));
+                rows.forEach(row -> System.out.printf("%-32s %s%n", row.id(), row.title()));
+                plots.forEach(plot -> System.out.printf("%-32s %s%n", plot.id(), plot.caption()));
                 return 0;
             }
-            publish(Report.markdown(conditions(settings), measure(rows, plots), plots), plots);
+            publish(
+                    Report.of(conditions(settings), measure(rows, plots), plots),
+                    plots,
+                    all.table().stream().map(Row::id).toList());
             return rows.stream().anyMatch(row -> row.ours().failed) ? 1 : 0;
         }
     }
 
     private boolean isChosen(String id) {
         return filters.isEmpty()
-                || filters.stream().anyMatch(filter -> filter.matcher(id).matches());
+                || filters.stream()
+                        .anyMatch(filter -> id.matches(Rows.GROUPS.getOrDefault(filter.pattern(), filter.pattern())));
     }
 
     /** Each round runs every program once, ours next to its references, so that a drift in the machine hits all alike. */
@@ -159,18 +176,18 @@ public final class Bench implements Callable<Integer> {
                         settings.repeats());
     }
 
-    private void publish(String results, List<Plot> plots) throws IOException {
-        new PrintStream(System.out, true, StandardCharsets.UTF_8).print(results);
+    private void publish(Results results, List<Plot> plots, List<String> ids) throws IOException {
+        new PrintStream(System.out, true, StandardCharsets.UTF_8).print(results.markdown());
         for (Path place : docs ? List.of(folder, DOCS) : List.of(folder)) {
             Path images = Files.createDirectories(place.resolve("images"));
             for (Plot plot : plots) {
                 Files.writeString(images.resolve(plot.name() + ".svg"), plot.svg());
             }
         }
-        Files.writeString(folder.resolve("results.md"), results);
+        Files.writeString(folder.resolve("results.md"), results.markdown());
         if (docs) {
             Path page = DOCS.resolve("performance.md");
-            Files.writeString(page, Report.splice(Files.readString(page), results));
+            Files.writeString(page, Report.splice(Files.readString(page), results, ids));
         }
         System.err.println("The results are in " + folder + (docs ? " and in docs/performance.md" : ""));
     }

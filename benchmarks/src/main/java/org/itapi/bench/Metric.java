@@ -18,6 +18,11 @@ enum Metric {
     CONNECTIONS("connections_per_s", "1/s", 1, false),
     IDLE_CPU("idle_cpu_percent", "%", 1, true),
     LATER_CPU("later_cpu_percent", "%", 1, true),
+    ROUND_TRIPS("round_trips_per_s", "k/s", 1e-3, false),
+    LEAST_SHARE("least_share", "of the mean", 1, false),
+    RESIDENT("resident_mib", "MiB", 1, true),
+    CPU("cpu_us", "µs", 1, true),
+    CLOSE("close_s", "s", 1, true),
     NANOS("ns", "ns", 1, true);
 
     final String field;

@@ -204,7 +204,8 @@ final class OtherProbes {
     }
 
     private Probe probe(String name, List<Object> arguments, Supplier<Map<String, Double>> run) {
-        return probes.computeIfAbsent(List.of(name, arguments), _ -> new Probe(name, () -> List.of(run.get())));
+        return probes.computeIfAbsent(
+                List.of(name, arguments), key -> settings.journal().probe(key, name, () -> List.of(run.get())));
     }
 
     /** Returns the folder of conda-forge's UCX, which is installed into the user's cache the first time. */

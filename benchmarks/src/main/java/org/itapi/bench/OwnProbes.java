@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.itapi.bench.load.Echo;
 import org.itapi.bench.own.Footprint;
 import org.itapi.bench.own.VerbsLayer;
 import org.itapi.bench.own.WarmClient;
@@ -25,11 +26,13 @@ final class OwnProbes implements AutoCloseable {
     private static final String SHORT = "0.2";
 
     private final Settings settings;
+    private final @Nullable ReleasedTools released;
     private final Map<List<String>, Probe> probes = new HashMap<>();
     private final Map<String, Process> warmClients = new HashMap<>();
     private @Nullable Map<String, String> standIn;
 
-    OwnProbes(Settings settings) {
+    OwnProbes(Settings settings, @Nullable ReleasedTools released) {
+        this.released = released;
         this.settings = settings;
     }
 
@@ -38,6 +41,54 @@ final class OwnProbes implements AutoCloseable {
         List<String> perf =
                 Program.join(perf(adapter, test, size, options), Program.words("--seconds", settings.seconds()));
         return probe(perf, "itapi", () -> run(Map.of(), List.of(), Main.class, perf.toArray()));
+    }
+
+    /** As {@link #fresh}, but with the released tools if the run has those. */
+    Probe released(String adapter, String test, int size, String... options) {
+        if (released == null) {
+            return fresh(adapter, test, size, options);
+        }
+        List<String> perf =
+                Program.join(perf(adapter, test, size, options), Program.words("--seconds", settings.seconds()));
+        List<String> command = released.inPlaceOfOurs(Program.java(List.of(), Main.class, perf.toArray()));
+        return probe(
+                Program.join(List.of(released.name()), perf),
+                "itapi",
+                () -> Program.figures(Program.run(Map.of(), command)));
+    }
+
+    /** Returns what the title of a {@link #released} row must add. */
+    String releasedNote() {
+        return released == null ? "" : ", tools of " + released.name();
+    }
+
+    /** An echo server and its client, on an adapter or on {@code tcp}. */
+    Probe echo(String transport, String mode, int connections) {
+        return echo(transport, mode, connections, settings.serverCpu());
+    }
+
+    Probe echoOnOneCore(String transport) {
+        return echo(transport, "block", 1, settings.clientCpu());
+    }
+
+    private Probe echo(String transport, String mode, int connections, int serverCpu) {
+        List<String> arguments = Program.words(
+                transport, settings.repeats(), mode, connections, settings.seconds(), settings.clientCpu(), serverCpu);
+        return probe(
+                Program.join(List.of("echo"), arguments),
+                transport.equals("tcp") ? "JDK TCP" : "itapi",
+                () -> run(Map.of(), Echo.FLAGS, Echo.class, arguments.toArray()));
+    }
+
+    /** A workload in one JVM that has both CPUs. */
+    Probe workload(Class<?> main, List<String> flags, String adapter, String... more) {
+        List<String> arguments = Program.join(Program.words(adapter, settings.repeats()), List.of(more));
+        List<String> command =
+                Program.join(List.of("taskset", "-c", settings.cpus()), Program.java(flags, main, arguments.toArray()));
+        return probe(
+                Program.join(List.of(main.getSimpleName(), settings.cpus()), arguments),
+                "itapi",
+                () -> Program.figures(Program.run(Map.of(), command)));
     }
 
     /** {@code itapi perf} in a pair of JVMs that serves all variants of this test on this adapter. */
@@ -50,9 +101,9 @@ final class OwnProbes implements AutoCloseable {
         return inWarmPair("mixed", List.of(WarmClient.NOTHING, "shm", "iwarp"), perf(adapter, "send-lat", 8));
     }
 
-    Probe footprint(String adapter) {
+    Probe footprint(String adapter, boolean later) {
         return probe(
-                List.of("footprint", adapter),
+                Program.words("footprint", adapter, later),
                 "itapi",
                 () -> run(
                         Map.of(),
@@ -60,7 +111,8 @@ final class OwnProbes implements AutoCloseable {
                         Footprint.class,
                         adapter,
                         settings.clientCpu(),
-                        settings.serverCpu()));
+                        settings.serverCpu(),
+                        later));
     }
 
     Probe jmh(String benchmark, String name) {
@@ -77,7 +129,7 @@ final class OwnProbes implements AutoCloseable {
     }
 
     private Probe probe(List<String> key, String name, Supplier<List<Map<String, Double>>> run) {
-        return probes.computeIfAbsent(key, _ -> new Probe(name, run));
+        return probes.computeIfAbsent(key, _ -> settings.journal().probe(key, name, run));
     }
 
     private static List<Map<String, Double>> run(

@@ -8,8 +8,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.itapi.tools.support.Text;
 
-/** A figure against message size, on logarithmic axes, as SVG. Its lines come in pairs: ours, then the rival's. */
-record Plot(String name, String title, Metric metric, List<Line> lines) {
+/** A figure against message size or connections, on logarithmic axes, as SVG. Every second line is a rival's. */
+record Plot(String name, String title, Metric metric, Across across, List<Line> lines) {
     private static final int WIDTH = 720;
     private static final int HEIGHT = 400;
     private static final int LEFT = 70;
@@ -18,7 +18,19 @@ record Plot(String name, String title, Metric metric, List<Line> lines) {
     private static final int BOTTOM = 345;
     private static final List<String> COLOURS = List.of("#0072b2", "#d55e00");
 
-    /** The best of some probes, at one size. */
+    /** What the horizontal axis counts. */
+    enum Across {
+        SIZE("Message size"),
+        CONNECTIONS("Connections");
+
+        final String label;
+
+        Across(String label) {
+            this.label = label;
+        }
+    }
+
+    /** The best of some probes, at one size or number of connections. */
     record Point(int size, List<Probe> probes) {}
 
     record Line(String label, List<Point> points) {}
@@ -32,6 +44,10 @@ record Plot(String name, String title, Metric metric, List<Line> lines) {
 
     String id() {
         return "plot-" + name;
+    }
+
+    String caption() {
+        return title + " against " + across.label.toLowerCase(Locale.ROOT);
     }
 
     Stream<Probe> probes() {
@@ -55,7 +71,7 @@ record Plot(String name, String title, Metric metric, List<Line> lines) {
         svg.add("<rect width=\"100%\" height=\"100%\" fill=\"white\"/>");
         String better = metric.lowerIsBetter ? "lower" : "higher";
         svg.add(text(LEFT, TOP - 20, "start", "%s, in %s (%s is better)".formatted(title, metric.unit, better)));
-        svg.add(text((LEFT + RIGHT) / 2.0, BOTTOM + 42, "middle", "Message size"));
+        svg.add(text((LEFT + RIGHT) / 2.0, BOTTOM + 42, "middle", across.label));
         for (int power = lowest; power <= highest; power++) {
             double at = y.at(Math.pow(10, power));
             svg.add(polyline(xy(LEFT, at) + " " + xy(RIGHT, at), "stroke=\"#ddd\""));
@@ -63,7 +79,11 @@ record Plot(String name, String title, Metric metric, List<Line> lines) {
         }
         for (int size : sizes) {
             svg.add(polyline(xy(x.at(size), TOP) + " " + xy(x.at(size), BOTTOM), "stroke=\"#ddd\""));
-            svg.add(text(x.at(size), BOTTOM + 20, "middle", Text.bytes(size)));
+            svg.add(text(
+                    x.at(size),
+                    BOTTOM + 20,
+                    "middle",
+                    across == Across.SIZE ? Text.bytes(size) : Integer.toString(size)));
         }
         for (int i = 0; i < lines.size(); i++) {
             String style = "stroke=\"%s\" stroke-width=\"2\"%s"

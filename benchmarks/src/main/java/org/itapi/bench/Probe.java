@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.itapi.tools.support.CommandFailure;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,26 @@ final class Probe {
     Probe(String name, Supplier<List<Map<String, Double>>> run) {
         this.name = name;
         this.run = run;
+    }
+
+    void add(List<Map<String, Double>> earlier) {
+        samples.addAll(earlier);
+    }
+
+    /** Returns the figures whose names have a prefix, as another probe. For a program that gives all samples in one run. */
+    Probe part(String prefix, String partName) {
+        return new Probe(partName, () -> {
+            sampleUpTo(1);
+            if (problem != null) {
+                throw new Skipped("its program gave no figures");
+            }
+            return samples.stream()
+                    .map(sample -> sample.entrySet().stream()
+                            .filter(figure -> figure.getKey().startsWith(prefix))
+                            .collect(Collectors.toMap(
+                                    figure -> figure.getKey().substring(prefix.length()), Map.Entry::getValue)))
+                    .toList();
+        });
     }
 
     /** Runs the program once, unless there are so many samples already. */

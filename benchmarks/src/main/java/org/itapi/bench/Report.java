@@ -1,53 +1,59 @@
 package org.itapi.bench;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.itapi.tools.support.CommandFailure;
 
-/** The results as Markdown, in the form that {@code docs/performance.md} holds. */
+/** Turns rows and plots into results, in the form that {@code docs/performance.md} holds. */
 final class Report {
     static final String BEGIN = "<!-- results: begin -->";
     static final String END = "<!-- results: end -->";
 
     private Report() {}
 
-    static String markdown(String conditions, List<Row> rows, List<Plot> plots) {
-        var parts = new ArrayList<>(List.of(conditions));
-        if (!rows.isEmpty()) {
-            parts.add(table(
-                    List.of("Row", "Test", "Unit", "itapi", "Reference", "Ratio", "Target", "Met"),
-                    rows.stream().map(Report::cells).toList()));
-        }
-        plots.forEach(
-                plot -> parts.add("![%s against message size](images/%s.svg)".formatted(plot.title(), plot.name())));
-        List<List<String>> rest = rows.stream().flatMap(Report::rest).toList();
-        if (!rest.isEmpty()) {
-            parts.add("Also measured in the same run:");
-            parts.add(table(List.of("Row", "Program", "Unit", "Figure"), rest));
-        }
-        String problems = Stream.concat(
-                        rows.stream().flatMap(row -> problems(row.id(), row.probes())),
-                        plots.stream().flatMap(plot -> problems(plot.id(), plot.probes())))
-                .distinct()
-                .collect(Collectors.joining("\n"));
-        if (!problems.isEmpty()) {
-            parts.add("Not measured:\n\n" + problems);
-        }
-        return String.join("\n\n", parts) + "\n";
+    static Results of(String conditions, List<Row> rows, List<Plot> plots) {
+        return new Results(
+                conditions,
+                List.of(),
+                rows.stream().map(Report::cells).toList(),
+                plots.stream()
+                        .map(plot -> "![%s](images/%s.svg)".formatted(plot.caption(), plot.name()))
+                        .toList(),
+                rows.stream()
+                        .filter(row -> row.id().contains("-echo-"))
+                        .flatMap(Report::echoes)
+                        .toList(),
+                rows.stream().flatMap(Report::rest).toList(),
+                Stream.concat(
+                                rows.stream().flatMap(row -> problems(row.id(), row.probes())),
+                                plots.stream().flatMap(plot -> problems(plot.id(), plot.probes())))
+                        .distinct()
+                        .toList());
     }
 
-    /** Returns a document with the text between its two markers replaced. */
-    static String splice(String document, String results) {
+    /** Returns a document in which fresh results have replaced those of the same rows. */
+    static String splice(String document, Results fresh, List<String> ids) {
         int begin = document.indexOf(BEGIN);
         int end = document.indexOf(END);
         if (begin < 0 || end < begin) {
             throw new CommandFailure("The document needs a line %s, and later a line %s.".formatted(BEGIN, END));
         }
-        return document.substring(0, begin) + BEGIN + "\n" + results + document.substring(end);
+        Results old = Results.parse(document.substring(begin + BEGIN.length(), end));
+        return document.substring(0, begin) + BEGIN + "\n"
+                + Refresh.merge(old, fresh, ids).markdown() + document.substring(end);
+    }
+
+    private static Stream<List<String>> echoes(Row row) {
+        return row.probes()
+                .map(probe -> List.of(
+                        "`" + row.id() + "`",
+                        probe.name,
+                        figure(probe, Metric.P99),
+                        probe.figure(Metric.RESIDENT)
+                                .map(once -> Spread.digits(once.median()))
+                                .orElse(""),
+                        figure(probe, Metric.LEAST_SHARE)));
     }
 
     private static List<String> cells(Row row) {
@@ -87,26 +93,5 @@ final class Report {
 
     private static String figure(Probe probe, Metric metric) {
         return probe.figure(metric).map(Spread::toString).orElse(probe.failed ? "failed" : "skipped");
-    }
-
-    /** Pads the cells, so that the table also reads well in a terminal. */
-    private static String table(List<String> header, List<List<String>> rows) {
-        var all = new ArrayList<>(List.of(header));
-        all.addAll(rows);
-        List<Integer> widths = IntStream.range(0, header.size())
-                .mapToObj(column -> all.stream()
-                        .mapToInt(row -> row.get(column).length())
-                        .max()
-                        .orElseThrow())
-                .toList();
-        all.add(1, widths.stream().map("-"::repeat).toList());
-        return all.stream()
-                .map(row -> IntStream.range(0, row.size())
-                        .mapToObj(column -> row.get(column)
-                                + " "
-                                        .repeat(widths.get(column)
-                                                - row.get(column).length()))
-                        .collect(Collectors.joining(" | ", "| ", " |")))
-                .collect(Collectors.joining("\n"));
     }
 }

@@ -13,8 +13,15 @@ import java.util.function.Function;
 /** What is measured, against what, and the targets. */
 final class Rows {
     private static final int MIB = 1 << 20;
-    private static final List<String> ADAPTERS = List.of("shm", "iwarp");
+    static final List<String> ADAPTERS = List.of("shm", "iwarp");
     private static final List<Integer> PLOTTED_SIZES = List.of(8, 128, 1 << 10, 8 << 10, 128 << 10, MIB);
+
+    /** Names for the rows that are often run together. */
+    static final Map<String, String> GROUPS = Map.of(
+            "data-path",
+            "shm-(send-lat|send-rate|send-rate-single|write-bw|read-bw|read-lat)(-exclusive)?|verbs-post-poll",
+            "server",
+            ".*-(echo-.*|one-core|crowd-.*|wake-.*|bystander|takers|close-.*|idle-cpu)|iwarp-.*-bw-.*|plot-connections-.*");
 
     private final OwnProbes own;
     private final OtherProbes others;
@@ -32,36 +39,65 @@ final class Rows {
             ADAPTERS.forEach(this::tailsAndWaits);
             registered();
             ADAPTERS.forEach(this::growth);
+            rows.addAll(new ServerRows(own).table());
             providers();
         }
         return List.copyOf(rows);
     }
 
     List<Plot> plots() {
-        return List.of(
-                plot("latency", "Send latency, one way", P50, "send-lat", "tag_lat"),
-                plot("bandwidth", "Send bandwidth", BANDWIDTH, "send-bw", "tag_bw"));
+        var plots = new ArrayList<>(new ServerRows(own).plots());
+        plots.add(plot("latency", "Send latency, one way", P50, "send-lat"));
+        plots.add(plot("bandwidth", "Send bandwidth", BANDWIDTH, "send-bw"));
+        return plots;
     }
 
     private void shm() {
-        rows.add(new Row("shm-send-lat", "8-byte send latency", P50, own.fresh("shm", "send-lat", 8))
-                .against(others.ucx("shm", "tag_lat", 8))
-                .target(1.0)
+        rows.add(plain("send-lat", "8-byte send latency", P50, "send-lat", 8)
+                .target(1.2)
                 .beside(
                         others.libfabric("shm"),
                         others.jucx("shm", "latency"),
                         others.aeron("latency"),
                         others.bare("cache-line")));
-        rows.add(new Row("shm-send-rate", "8-byte send rate", RATE, own.fresh("shm", "send-bw", 8))
-                .against(others.ucx("shm", "tag_bw", 8))
-                .target(1.5)
+        rows.add(
+                exclusive("send-lat", "8-byte send latency", P50, "send-lat", 8).target(1.0));
+        String rate = "8-byte send rate, coalesced";
+        rows.add(plain("send-rate", rate, RATE, "send-bw", 8)
+                .target(1.2)
                 .beside(others.jucx("shm", "rate"), others.aeron("rate")));
-        rows.add(bulk("shm", "send", "").target(1.2).beside(others.copy()));
-        rows.add(bulk("shm", "write", "").target(0.95).beside(others.copy()));
-        rows.add(bulk("shm", "read", "").target(0.95).beside(others.copy()));
-        rows.add(new Row("shm-read-lat", "8-byte read", P50, own.fresh("shm", "read-lat", 8))
-                .against(others.ucx("shm", "ucp_get", 8))
+        rows.add(exclusive("send-rate", rate, RATE, "send-bw", 8).target(2));
+        String single = "8-byte send rate, not coalesced";
+        rows.add(plain("send-rate-single", single, RATE, "send-bw", 8, "--batch=1"));
+        rows.add(exclusive("send-rate-single", single, RATE, "send-bw", 8, "--batch=1")
                 .target(1.0));
+        rows.add(bulk("shm", "send", "").target(1.2).beside(others.copy()));
+        for (String operation : List.of("write", "read")) {
+            String test = operation + "-bw";
+            rows.add(plain(test, "1 MiB " + operation, BANDWIDTH, test, MIB)
+                    .target(0.95)
+                    .beside(others.copy()));
+            rows.add(exclusive(test, "1 MiB " + operation, BANDWIDTH, test, MIB).target(0.95));
+        }
+        rows.add(plain("read-lat", "8-byte read", P50, "read-lat", 8).target(1.5));
+        rows.add(exclusive("read-lat", "8-byte read", P50, "read-lat", 8).target(1.0));
+    }
+
+    /** What a program gets on shm without a change. */
+    private Row plain(String id, String title, Metric metric, String test, int size, String... options) {
+        return new Row("shm-" + id, title + own.releasedNote(), metric, own.released("shm", test, size, options))
+                .against(others.ucx("shm", ucxTest(test), size));
+    }
+
+    private Row exclusive(String id, String title, Metric metric, String test, int size, String... options) {
+        String[] all = Program.join(List.of(options), List.of("--exclusive")).toArray(String[]::new);
+        return new Row("shm-" + id + "-exclusive", title + ", exclusive", metric, own.fresh("shm", test, size, all))
+                .against(others.ucx("shm", ucxTest(test), size));
+    }
+
+    private static String ucxTest(String test) {
+        return Map.of("send-lat", "tag_lat", "send-bw", "tag_bw", "write-bw", "ucp_put_bw")
+                .getOrDefault(test, "ucp_get");
     }
 
     private void iwarp() {
@@ -90,14 +126,13 @@ final class Rows {
     }
 
     private Row bulk(String adapter, String operation, String crc) {
-        String ucxTest = Map.of("send", "tag_bw", "write", "ucp_put_bw").getOrDefault(operation, "ucp_get");
         String test = operation + "-bw";
         return new Row(
                         adapter + "-" + test + crc.replace("--", "-"),
                         "1 MiB " + operation + (crc.isEmpty() ? "" : crc.equals("--crc") ? ", CRC on" : ", CRC off"),
                         BANDWIDTH,
                         crc.isEmpty() ? own.fresh(adapter, test, MIB) : own.fresh(adapter, test, MIB, crc))
-                .against(others.ucx(adapter, ucxTest, MIB));
+                .against(others.ucx(adapter, ucxTest(test), MIB));
     }
 
     private void tailsAndWaits(String adapter) {
@@ -129,7 +164,7 @@ final class Rows {
             rows.add(sendLatency(adapter, "idle-" + idle, among, "--idle=" + idle)
                     .target(1.3));
         }
-        Probe footprint = own.footprint(adapter);
+        Probe footprint = own.footprint(adapter, false);
         rows.add(new Row(adapter + "-endpoint-memory", "Resident memory of an idle endpoint", Metric.MEMORY, footprint)
                 .target(adapter.equals("shm") ? 128 : 32));
         rows.add(new Row(adapter + "-connect-rate", "Connections accepted", Metric.CONNECTIONS, footprint));
@@ -137,7 +172,12 @@ final class Rows {
                 new Row(adapter + "-idle-cpu", "Share of a core, with 4,000 idle endpoints", Metric.IDLE_CPU, footprint)
                         .target(1));
         if (adapter.equals("iwarp")) {
-            rows.add(new Row("iwarp-idle-cpu-later", "The same, 28 s later", Metric.LATER_CPU, footprint).target(1));
+            rows.add(new Row(
+                            "iwarp-idle-cpu-later",
+                            "The same, 28 s later",
+                            Metric.LATER_CPU,
+                            own.footprint(adapter, true))
+                    .target(1));
         }
     }
 
@@ -168,19 +208,20 @@ final class Rows {
                         "A post and its poll: two downcalls",
                         Metric.NANOS,
                         own.jmh("postAndPoll", "itapi"))
-                .against(downcall));
+                .target(60)
+                .beside(downcall));
         rows.add(new Row("verbs-post-batch", "A post in a batch of 64", Metric.NANOS, own.jmh("postInBatch", "itapi"))
                 .against(downcall));
     }
 
-    private Plot plot(String name, String title, Metric metric, String test, String ucxTest) {
+    private Plot plot(String name, String title, Metric metric, String test) {
         var lines = new ArrayList<Plot.Line>();
         for (String adapter : ADAPTERS) {
             String theirs = adapter.equals("shm") ? "UCX, shared memory" : "UCX, TCP";
             lines.add(line("itapi " + adapter, size -> List.of(own.warm(adapter, test, size))));
-            lines.add(line(theirs, size -> others.ucx(adapter, ucxTest, size)));
+            lines.add(line(theirs, size -> others.ucx(adapter, ucxTest(test), size)));
         }
-        return new Plot(name, title, metric, lines);
+        return new Plot(name, title, metric, Plot.Across.SIZE, lines);
     }
 
     private static Plot.Line line(String label, Function<Integer, List<Probe>> probes) {

@@ -15,6 +15,7 @@ import java.util.stream.Stream;
 import javax.xml.parsers.DocumentBuilderFactory;
 import org.itapi.tools.support.CommandFailure;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.w3c.dom.Element;
 
 class ReportTest {
@@ -29,7 +30,7 @@ class ReportTest {
     }
 
     private static String report(Row row) {
-        return Report.markdown("", List.of(row), List.of()).replaceAll(" +", " ");
+        return Report.of("", List.of(row), List.of()).markdown().replaceAll(" +", " ");
     }
 
     @Test
@@ -91,11 +92,72 @@ class ReportTest {
     void resultsReplaceOnlyTheirPartOfTheManual() throws IOException {
         String page = Files.readString(Path.of("../docs/performance.md"));
 
-        String spliced = Report.splice(Report.splice(page, "old\n"), "new\n");
+        String spliced = Report.splice(page, results("Here.", "lat", 2), List.of("lat"));
 
-        assertTrue(spliced.contains(Report.BEGIN + "\nnew\n" + Report.END));
+        assertTrue(spliced.startsWith(page.substring(0, page.indexOf(Report.BEGIN)) + Report.BEGIN + "\nHere.\n"));
         assertTrue(spliced.endsWith(page.substring(page.indexOf(Report.END))));
-        assertThrows(CommandFailure.class, () -> Report.splice("no markers", "new"));
+        assertThrows(CommandFailure.class, () -> Report.splice("no markers", results("", "lat", 2), List.of()));
+    }
+
+    @Test
+    void theManualsResultsSurviveBeingRead() throws IOException {
+        String page = Files.readString(Path.of("../docs/performance.md"));
+        String results =
+                page.substring(page.indexOf(Report.BEGIN) + Report.BEGIN.length() + 1, page.indexOf(Report.END));
+
+        assertEquals(results, Results.parse(results).markdown());
+    }
+
+    @Test
+    void aRefreshKeepsTheOtherRowsWithTheirOwnConditions() {
+        List<String> ids = List.of("a", "b", "c");
+        Results all = results("First.", "c", 1);
+        for (Results fresh :
+                List.of(results("First.", "a", 2), results("Second.", "b", 3), results("Third.", "a", 4))) {
+            all = Results.parse(Refresh.merge(all, fresh, ids).markdown());
+        }
+
+        assertEquals("Third.", all.conditions());
+        assertEquals(List.of("Second.", "First."), all.notes());
+        assertEquals(
+                List.of("`a` Test 4 (4–4)", "`b` Test [1] 3 (3–3)", "`c` Test [2] 1 (1–1)"),
+                all.rows().stream()
+                        .map(row -> row.get(0) + " " + row.get(1) + " " + row.get(3))
+                        .toList());
+        assertEquals(
+                List.of("4 (4–4)", "3 (3–3)", "1 (1–1)"),
+                all.others().stream().map(List::getLast).toList());
+    }
+
+    @Test
+    void onlyAResumedRunKeepsEarlierSamples(@TempDir Path folder) throws IOException {
+        Path file = folder.resolve("samples.txt");
+
+        assertEquals(new Spread(1, 1, 1), journalled(file, false, 1, 1));
+        assertEquals(new Spread(1, 1, 1), journalled(file, true, 1, 9));
+        assertEquals(new Spread(2, 1, 3), journalled(file, true, 2, 3));
+        assertEquals(new Spread(5, 5, 5), journalled(file, false, 1, 5));
+        assertEquals(new Spread(5, 5, 5), journalled(file, true, 1, 9));
+    }
+
+    private static Spread journalled(Path file, boolean resume, int samples, double value) throws IOException {
+        Probe probe = new Journal(file, resume).probe("key", "itapi", () -> List.of(Map.of(Metric.P50.field, value)));
+        probe.sampleUpTo(samples);
+        return probe.figure(Metric.P50).orElseThrow();
+    }
+
+    @Test
+    void releasedToolsReplaceOursOnTheClassPath() {
+        assertEquals(
+                List.of("java", "-cp", "old.jar:lib/it-api-2.jar", "Main"),
+                new ReleasedTools("old", Path.of("old.jar"))
+                        .inPlaceOfOurs(List.of("java", "-cp", "lib/it-api-2.jar:lib/tools-2.jar", "Main")));
+    }
+
+    private static Results results(String conditions, String id, double value) {
+        Row row = new Row(id, "Test", Metric.P50, probe("itapi", Metric.P50, value))
+                .beside(probe("other", Metric.P50, value));
+        return Report.of(conditions, List.of(row), List.of());
     }
 
     @Test
@@ -104,7 +166,9 @@ class ReportTest {
                 .map(size -> new Plot.Point(
                         size, List.of(probe("itapi", Metric.P50, Math.pow(10, Math.log(size / 8.0) / Math.log(8))))))
                 .toList();
-        String svg = new Plot("latency", "Latency", Metric.P50, List.of(new Plot.Line("itapi", points))).svg();
+        String svg = new Plot(
+                        "latency", "Latency", Metric.P50, Plot.Across.SIZE, List.of(new Plot.Line("itapi", points)))
+                .svg();
 
         var lines = DocumentBuilderFactory.newInstance()
                 .newDocumentBuilder()

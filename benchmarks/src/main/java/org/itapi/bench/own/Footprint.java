@@ -2,16 +2,11 @@ package org.itapi.bench.own;
 
 import static org.itapi.tools.support.Connections.PATIENCE;
 
-import java.io.File;
-import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import org.itapi.Completion;
 import org.itapi.CompletionDispatcher;
 import org.itapi.ConnectionRequest;
@@ -31,7 +26,8 @@ import org.itapi.tools.support.Json;
 
 /**
  * What many connections cost the side that accepts them: time, memory and idle CPU. Each carries one message each way
- * before it is counted as idle. Arguments: {@code ADAPTER CPU CPU}.
+ * before it is counted as idle. Arguments: {@code ADAPTER CPU CPU LATER}, where the last says whether to measure the
+ * idle CPU again after the probes.
  *
  * <p>The JVM must have a fixed, pre-touched heap. Growth in resident memory is then all outside the heap, and the growth
  * of the live heap is added to it.
@@ -58,7 +54,7 @@ public final class Footprint {
         message = zone.allocate(Long.BYTES).buffer();
     }
 
-    public static void main(String[] arguments) throws IOException, InterruptedException {
+    public static void main(String[] arguments) throws InterruptedException {
         try (var adapter = InterfaceAdapter.open(arguments[0])) {
             var side = new Footprint(adapter);
             if (Addresses.isHostAndPort(arguments[1])) {
@@ -72,7 +68,7 @@ public final class Footprint {
             try (var _ = ChildJvm.start(
                     Footprint.class, List.of(arguments[0], Addresses.format(listener.address()), arguments[2]))) {
                 Affinity.pin(Integer.parseInt(arguments[1]));
-                System.out.println(Json.of(side.measure(requests, adapter.name().equals("iwarp"))));
+                System.out.println(Json.of(side.measure(requests, Boolean.parseBoolean(arguments[3]))));
             }
         }
     }
@@ -89,12 +85,11 @@ public final class Footprint {
         }
     }
 
-    private Map<String, Double> measure(EventDispatcher<ConnectionRequest> requests, boolean probes)
-            throws IOException {
+    private Map<String, Double> measure(EventDispatcher<ConnectionRequest> requests, boolean probes) {
         accept(requests, WARM_UP);
-        long before = residentBytes();
+        long before = ProcessUse.residentBytes();
         long nanos = accept(requests, COUNTED);
-        long after = residentBytes();
+        long after = ProcessUse.residentBytes();
 
         // The first wait lets the compilers finish.
         idlePercent(IDLE);
@@ -146,32 +141,12 @@ public final class Footprint {
         return endpoints.endpoints().getFirst().options().sharedReceiveQueue().orElseThrow();
     }
 
-    private double idlePercent(Duration time) throws IOException {
+    private double idlePercent(Duration time) {
         completions.drain(Completion::orThrow, Integer.MAX_VALUE);
-        long before = cpuNanos();
+        long before = ProcessUse.cpuNanos();
         long start = System.nanoTime();
         completions.await(time);
         long elapsed = System.nanoTime() - start;
-        return 100.0 * (cpuNanos() - before) / elapsed;
-    }
-
-    private static long residentBytes() throws IOException {
-        System.gc();
-        long live = Runtime.getRuntime().totalMemory() - Runtime.getRuntime().freeMemory();
-        String resident = Files.readAllLines(Path.of("/proc/self/smaps_rollup")).stream()
-                .filter(line -> line.startsWith("Rss:"))
-                .findAny()
-                .orElseThrow();
-        return live + 1024 * Long.parseLong(resident.replaceAll("\\D", ""));
-    }
-
-    /** Adds up the scheduler's figures for each thread, because the process's own count only in ticks. */
-    private static long cpuNanos() throws IOException {
-        long nanos = 0;
-        for (File thread : Objects.requireNonNull(new File("/proc/self/task").listFiles())) {
-            nanos += Long.parseLong(
-                    Files.readString(thread.toPath().resolve("schedstat")).split(" ", -1)[0]);
-        }
-        return nanos;
+        return 100.0 * (ProcessUse.cpuNanos() - before) / elapsed;
     }
 }
