@@ -82,7 +82,7 @@ public final class Echo {
     private void answerAll() {
         IntConsumer answer = wires::send;
         while (true) {
-            wires.poll(answer);
+            wires.spin(answer);
         }
     }
 

@@ -25,6 +25,8 @@ final class EchoClient {
 
     void warmUp() {
         if (mode == Echo.Mode.POLL) {
+            // It spins until an answer comes, so it needs a message under way from the start.
+            active = 1;
             Harness.start(false, this::pollAll);
         }
         grow(Math.min(count, FEW), Duration.ofSeconds(3));
@@ -84,7 +86,7 @@ final class EchoClient {
                 sent[started] = System.nanoTime();
                 wires.send(started);
             }
-            wires.poll(answered);
+            wires.spin(answered);
         }
     }
 }

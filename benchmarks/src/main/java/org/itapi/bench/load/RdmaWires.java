@@ -82,9 +82,9 @@ final class RdmaWires implements Wires {
     }
 
     @Override
-    public void poll(IntConsumer arrived) {
+    public boolean poll(IntConsumer arrived) {
         this.arrived = arrived;
-        host.completions.poll(handler, BURST);
+        return host.completions.poll(handler, BURST) > 0;
     }
 
     private void completed(CompletionView completion) {

@@ -76,10 +76,10 @@ final class TcpWires implements Wires {
     }
 
     @Override
-    public void poll(IntConsumer arrived) {
+    public boolean poll(IntConsumer arrived) {
         this.arrived = arrived;
         try {
-            selector.selectNow(handler);
+            return selector.selectNow(handler) > 0;
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
