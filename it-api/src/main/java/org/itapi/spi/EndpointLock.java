@@ -1,12 +1,12 @@
 package org.itapi.spi;
 
-import java.util.Objects;
-import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The one lock on an endpoint's data path, shared by the runtime and the provider. Reentrant.
@@ -29,8 +29,12 @@ public final class EndpointLock {
     private int depth;
 
     // The group's monitor guards these. The links are fields, so that taking a lock never allocates.
-    @Nullable EndpointLock previous;
-    @Nullable EndpointLock next;
+    @Nullable
+    EndpointLock previous;
+
+    @Nullable
+    EndpointLock next;
+
     boolean linked;
     boolean removed;
 

@@ -3,6 +3,7 @@ package org.itapi.spi;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The locks of one zone's endpoints. Revoking memory must wait for those that are held, and the group finds them without
  * visiting every endpoint: a lock lists itself when it is taken, and each wait strikes off those that it has seen free.

@@ -1,11 +1,11 @@
 package org.itapi.kit;
 
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.itapi.Status;
 import org.itapi.kit.poll.Attendance;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.PollGroup;
 import org.itapi.kit.poll.Steps;
-import java.util.concurrent.atomic.AtomicBoolean;
-import org.itapi.Status;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.WorkOwner;
 

@@ -1,6 +1,5 @@
 package org.itapi.kit;
 
-import org.itapi.kit.poll.Ticker;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.Queue;
@@ -8,6 +7,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.itapi.kit.poll.Ticker;
 
 /**
  * An adapter's one background thread: it serves I/O that nobody polls for, timers, and tasks from other threads.

@@ -1,11 +1,11 @@
 package org.itapi.kit;
 
-import org.itapi.runtime.ring.WorkRecord;
-import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.Status;
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
 public final class ReceiveQueue {
     private final SoftQueuePair pair;
     private final QueuePairOwner owner;
-    
+
     private final @Nullable SharedReceives shared;
-    
+
     /** Holds the receives that come by posts. It also takes the shared ring's place once the connection has ended. */
     private final WorkRing own = new WorkRing();
 

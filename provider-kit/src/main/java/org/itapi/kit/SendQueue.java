@@ -1,11 +1,11 @@
 package org.itapi.kit;
 
-import org.itapi.runtime.ring.WorkRecord;
-import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.Status;
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;

@@ -1,8 +1,8 @@
 package org.itapi.kit;
 
-import org.itapi.runtime.ring.LockSharer;
 import java.util.ArrayDeque;
 import java.util.LinkedHashSet;
+import org.itapi.runtime.ring.LockSharer;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.SharedQueue;
 import org.itapi.spi.WorkRequest;

@@ -1,12 +1,12 @@
 package org.itapi.kit;
 
-import org.itapi.kit.poll.PollGroup;
-import org.itapi.kit.poll.ReadySet;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.itapi.AdapterOptions;
 import org.itapi.Failure;
 import org.itapi.Status;
+import org.itapi.kit.poll.PollGroup;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.Device;
 import org.itapi.spi.DeviceOwner;

@@ -1,12 +1,12 @@
 package org.itapi.kit;
 
-import org.itapi.runtime.ring.RingOwner;
-import org.itapi.runtime.ring.RingWorker;
-import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import org.itapi.ConnectionInfo;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
+import org.itapi.runtime.ring.RingOwner;
+import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.WorkRequest;

@@ -1,6 +1,5 @@
 package org.itapi.kit;
 
-import org.itapi.spi.LockGroup;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -8,6 +7,7 @@ import org.itapi.MemoryOptions;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.Linkable;
 import org.itapi.spi.LinkableRegion;
+import org.itapi.spi.LockGroup;
 import org.itapi.spi.Region;
 import org.itapi.spi.SharedQueue;
 import org.itapi.spi.Zone;

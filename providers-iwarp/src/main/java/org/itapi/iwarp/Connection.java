@@ -1,7 +1,5 @@
 package org.itapi.iwarp;
 
-import org.itapi.kit.poll.Movable;
-import org.itapi.kit.poll.ReadySet;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import java.util.Collections;
@@ -23,6 +21,8 @@ import org.itapi.kit.Fault;
 import org.itapi.kit.ProgressThread;
 import org.itapi.kit.SoftQueuePair;
 import org.itapi.kit.SoftZone;
+import org.itapi.kit.poll.Movable;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.spi.QueuePairOwner;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package org.itapi.iwarp;
 
-import org.itapi.kit.poll.ReadySet;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.DatagramSocket;
@@ -33,6 +32,7 @@ import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
 import org.itapi.kit.datagram.UdpTransport;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DatagramOwner;

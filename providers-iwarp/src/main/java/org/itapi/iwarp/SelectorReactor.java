@@ -3,6 +3,7 @@ package org.itapi.iwarp;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
@@ -10,7 +11,6 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.itapi.ItException;
 import org.itapi.kit.Reactor;
 import org.itapi.kit.poll.ReadySet;
-import java.nio.channels.ClosedSelectorException;
 
 /** A selector, the progress thread's or a dispatcher's. Each key's attachment is the {@link Runnable} that serves it. */
 final class SelectorReactor implements Reactor, ReadySet {

@@ -1,14 +1,14 @@
 package org.itapi.iwarp;
 
-import java.nio.channels.ClosedChannelException;
-import java.util.Objects;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
 import java.nio.channels.CancelledKeyException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
+import java.util.Objects;
 import org.itapi.iwarp.capture.PcapFile;
 import org.itapi.iwarp.mpa.Fpdu;
 import org.itapi.iwarp.mpa.WireBuffer;

@@ -1,6 +1,5 @@
 package org.itapi.shm;
 
-import java.util.Set;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -9,9 +8,9 @@ import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.itapi.ItException;
 import org.itapi.Status;
@@ -62,7 +61,7 @@ final class Allocations {
     private final ConcurrentSkipListMap<Long, Allocation> byAddress = new ConcurrentSkipListMap<>();
     private final Map<Long, Allocation> byId = new ConcurrentHashMap<>();
     private final BitSet indexes = new BitSet();
-    
+
     private long serial;
 
     MemorySegment allocate(long size, Arena arena) {

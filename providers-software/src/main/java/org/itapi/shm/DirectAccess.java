@@ -1,7 +1,7 @@
 package org.itapi.shm;
 
-import java.util.concurrent.Executor;
 import java.lang.invoke.VarHandle;
+import java.util.concurrent.Executor;
 import org.itapi.Access;
 import org.itapi.Operation;
 import org.itapi.Status;
@@ -9,6 +9,7 @@ import org.itapi.kit.Fault;
 import org.itapi.kit.Grant;
 import org.itapi.kit.Slices;
 import org.itapi.spi.WorkRequest;
+
 /**
  * Carries out operations straight on the peer's allocations, under the endpoint's lock.
  *

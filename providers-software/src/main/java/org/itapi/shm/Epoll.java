@@ -1,15 +1,15 @@
 package org.itapi.shm;
 
-import java.util.BitSet;
-import org.itapi.kit.poll.ReadySet;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.BitSet;
 import org.itapi.ItException;
 import org.itapi.kit.Reactor;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.shm.Libc.Call;
 import org.jspecify.annotations.Nullable;
 

@@ -4,14 +4,11 @@ import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import org.itapi.ItException;
 import org.itapi.kit.Grant;
 import org.itapi.kit.KeyMirror;
 import org.itapi.shm.Allocations.Allocation;
-import org.jspecify.annotations.Nullable;
 
 /** What an adapter shows to trusted peers: its {@link KeyPage} table, and the allocations that they use. */
 final class Exports implements KeyMirror {
@@ -19,6 +16,7 @@ final class Exports implements KeyMirror {
     final int file;
     private final SharedFile.Mapping mapping;
     private final MemorySegment table;
+
     Exports() {
         file = SharedFile.create("keys", KeyPage.SIZE);
         SharedFile.Mapping made = null;

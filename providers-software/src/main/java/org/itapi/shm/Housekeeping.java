@@ -4,6 +4,7 @@ import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+
 /** Runs slow calls on mappings, such as closing them, in order and away from any lock. Its thread ends when idle. */
 final class Housekeeping implements Executor {
     private final ThreadPoolExecutor thread = new ThreadPoolExecutor(

@@ -1,11 +1,11 @@
 package org.itapi.shm;
 
-import java.util.concurrent.Executor;
 import java.util.Arrays;
+import java.util.concurrent.Executor;
 import org.itapi.ItException;
-import org.jspecify.annotations.Nullable;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.shm.SharedFile.Mode;
+import org.jspecify.annotations.Nullable;
 
 /** What this side has mapped of a trusted peer's: its key table, and some allocations. The endpoint's lock guards it. */
 final class Imports {
@@ -70,7 +70,8 @@ final class Imports {
         return true;
     }
 
-    @Nullable Import find(long allocation) {
+    @Nullable
+    Import find(long allocation) {
         int index = KeyPage.index(allocation);
         Import found = index < imports.length ? imports[index] : null;
         return found != null && found.allocation == allocation ? found : null;

@@ -2,6 +2,7 @@ package org.itapi.shm;
 
 import java.nio.channels.AsynchronousCloseException;
 import java.nio.channels.spi.AbstractInterruptibleChannel;
+
 /** Has {@link Thread#interrupt} wake a thread that is in a native call. For one thread at a time. */
 final class Interruptible {
     private final Runnable wakeUp;

@@ -1,6 +1,7 @@
 package org.itapi.shm;
 
 import org.itapi.spi.WorkRequest;
+
 /** The writing end of a channel's rings. The peer's counters decide only when to write, never where. */
 final class Outbox {
     private static final int BATCH_BYTES = 1024;

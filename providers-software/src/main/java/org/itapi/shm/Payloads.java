@@ -3,6 +3,7 @@ package org.itapi.shm;
 import org.itapi.kit.Slices;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkRequest;
+
 /**
  * Copies between a request's buffer and this adapter's own memory, under the endpoint's lock. A buffer that the zone
  * allocated is reached by address. Any other stays behind its segment's checks, in {@link Slices}.

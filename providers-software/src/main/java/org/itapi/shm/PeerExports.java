@@ -1,8 +1,8 @@
 package org.itapi.shm;
 
 import java.util.Arrays;
-import org.jspecify.annotations.Nullable;
 import org.itapi.shm.Allocations.Allocation;
+import org.jspecify.annotations.Nullable;
 
 /** What one connection's peer has been offered. Used under that endpoint's lock, unless a method says otherwise. */
 final class PeerExports implements Allocations.User {

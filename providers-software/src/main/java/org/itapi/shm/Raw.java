@@ -1,11 +1,12 @@
 package org.itapi.shm;
 
-import java.lang.foreign.MemorySegment;
-import java.lang.invoke.VarHandle;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
 
 /**
  * Memory by address, through one constant segment, whose checks the JIT removes. It is only for memory that this adapter

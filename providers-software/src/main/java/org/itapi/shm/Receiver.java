@@ -1,10 +1,7 @@
 package org.itapi.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import java.lang.foreign.MemorySegment;
 import java.util.OptionalInt;
 import org.itapi.Access;
 import org.itapi.Operation;
@@ -188,7 +185,8 @@ final class Receiver {
         long address = Raw.getLong(cell + Cell.ADDRESS);
         long operand = Raw.getLong(cell + Cell.OPERAND);
         if (length > (kind == Cell.VERIFY_CHECK ? Cell.SIZE : remaining)) {
-            throw ControlMessages.violation("a payload of " + length + " bytes in an operation with " + remaining + " to go");
+            throw ControlMessages.violation(
+                    "a payload of " + length + " bytes in an operation with " + remaining + " to go");
         }
         switch (kind) {
             case Cell.SEND, Cell.PULL -> {

@@ -1,7 +1,5 @@
 package org.itapi.shm;
 
-import org.itapi.kit.poll.Movable;
-import org.itapi.kit.poll.ReadySet;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -10,11 +8,12 @@ import org.itapi.Access;
 import org.itapi.Failure;
 import org.itapi.Operation;
 import org.itapi.PeerAttributes;
-import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.itapi.kit.Fault;
 import org.itapi.kit.Slices;
 import org.itapi.kit.SoftQueuePair;
+import org.itapi.kit.poll.Movable;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.WorkRequest;
@@ -79,7 +78,12 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
                 socket,
                 mapping,
                 channel,
-                new Traffic(channel, socket, exported, new Traffic.Queues(sends, receives, responder, owner), device.housekeeping));
+                new Traffic(
+                        channel,
+                        socket,
+                        exported,
+                        new Traffic.Queues(sends, receives, responder, owner),
+                        device.housekeeping));
         socket.watch(this::readSocket);
     }
 
@@ -169,7 +173,8 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     }
 
     final Fault unexpected(ControlMessages.Message message) {
-        return ControlMessages.violation("a " + message.getClass().getSimpleName() + " message while this side was " + phase);
+        return ControlMessages.violation(
+                "a " + message.getClass().getSimpleName() + " message while this side was " + phase);
     }
 
     @Override

@@ -1,7 +1,5 @@
 package org.itapi.shm;
 
-import org.itapi.kit.poll.ReadySet;
-import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -23,6 +21,7 @@ import org.itapi.Transport;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.datagram.UdpTransport;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DeviceOwner;

@@ -115,8 +115,9 @@ final class ShmListener implements Acceptor {
     }
 
     private synchronized void read(UnixSocket peer) {
-        UnixSocket.Arrival arrival =
-                handshakes.containsKey(peer) ? peer.receive(UnixSocket.Envelope.ofThisThread()) : UnixSocket.Arrival.NOTHING;
+        UnixSocket.Arrival arrival = handshakes.containsKey(peer)
+                ? peer.receive(UnixSocket.Envelope.ofThisThread())
+                : UnixSocket.Arrival.NOTHING;
         if (arrival == UnixSocket.Arrival.END) {
             drop(peer, Failure.of(Status.PEER_LOST, "A peer hung up before it sent its request."));
         } else if (arrival == UnixSocket.Arrival.MESSAGE) {
@@ -137,11 +138,12 @@ final class ShmListener implements Acceptor {
     }
 
     private ShmRequest parse(UnixSocket peer, int file) {
-        ControlMessages.Message message = ControlMessages.decode(UnixSocket.Envelope.ofThisThread().bytes());
+        ControlMessages.Message message =
+                ControlMessages.decode(UnixSocket.Envelope.ofThisThread().bytes());
         if (message instanceof ControlMessages.Foreign foreign) {
             peer.send(ControlMessages.encode(new ControlMessages.Refuse(ControlMessages.VERSION)), -1);
-            throw ControlMessages.violation(
-                    "a request of version " + foreign.version() + " to a listener of version " + ControlMessages.VERSION);
+            throw ControlMessages.violation("a request of version " + foreign.version() + " to a listener of version "
+                    + ControlMessages.VERSION);
         }
         if (!(message instanceof ControlMessages.Hello hello)) {
             throw ControlMessages.violation("something other than a request");

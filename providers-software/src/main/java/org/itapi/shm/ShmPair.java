@@ -131,7 +131,10 @@ final class ShmPair extends ShmConnection {
         try {
             attach(request.socket(), request.file(), false);
             phase = Phase.AWAITING_CONFIRM;
-            tell(new ControlMessages.Accept(own.inboundReadDepth(), own.outboundReadDepth(), ByteBuffer.wrap(privateData)), -1);
+            tell(
+                    new ControlMessages.Accept(
+                            own.inboundReadDepth(), own.outboundReadDepth(), ByteBuffer.wrap(privateData)),
+                    -1);
             if (!request.hello().threeWay()) {
                 open(acceptData);
             }

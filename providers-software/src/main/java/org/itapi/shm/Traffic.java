@@ -1,7 +1,7 @@
 package org.itapi.shm;
 
-import java.util.concurrent.Executor;
 import java.util.OptionalInt;
+import java.util.concurrent.Executor;
 import org.itapi.kit.ReceiveQueue;
 import org.itapi.kit.Responder;
 import org.itapi.kit.SendQueue;

@@ -1,10 +1,8 @@
 package org.itapi.shm;
 
-import java.lang.foreign.ValueLayout;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
-import org.itapi.kit.Fault;
 import org.itapi.kit.Grant;
 import org.itapi.kit.SendQueue;
 import org.itapi.kit.Slices;

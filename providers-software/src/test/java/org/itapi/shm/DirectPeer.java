@@ -40,7 +40,9 @@ final class DirectPeer {
         new PeerExports(device.exports, null, BarePeer.channel(channel, false), socket, terms)
                 .offer(grant(memory).key());
         direct.adopt(terms, peer.await(ControlMessages.Keys.class));
-        direct.imports.adopt(Objects.requireNonNull(device.exports.allocations.holding(memory)).id, peer.await(ControlMessages.Offer.class));
+        direct.imports.adopt(
+                Objects.requireNonNull(device.exports.allocations.holding(memory)).id,
+                peer.await(ControlMessages.Offer.class));
     }
 
     /** Returns 8 zero bytes that no trial under way has. */

@@ -1,5 +1,39 @@
 package org.itapi.runtime.adapter;
 
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.nio.channels.SocketChannel;
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Function;
+import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
+import org.itapi.AggregateDispatcher;
+import org.itapi.AsyncEvent;
+import org.itapi.Capability;
+import org.itapi.CompletionDispatcher;
+import org.itapi.ConnectionEvent;
+import org.itapi.ConnectionRequest;
+import org.itapi.Counter;
+import org.itapi.EventDispatcher;
+import org.itapi.Failure;
+import org.itapi.Handle;
+import org.itapi.InterfaceAdapter;
+import org.itapi.Limit;
+import org.itapi.ListenOptions;
+import org.itapi.Listener;
+import org.itapi.PathInfo;
+import org.itapi.PeerTable;
+import org.itapi.PortEvent;
+import org.itapi.ProtectionZone;
+import org.itapi.ServiceReply;
+import org.itapi.ServiceRequest;
+import org.itapi.SoftwareDispatcher;
+import org.itapi.Statistics;
 import org.itapi.runtime.connection.AdapterParts;
 import org.itapi.runtime.connection.ConnectedEndpoint;
 import org.itapi.runtime.connection.ListenPoint;
@@ -21,55 +55,11 @@ import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.handle.Totals;
 import org.itapi.runtime.memory.MemoryRegion;
 import org.itapi.runtime.work.SharedReceivePool;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.nio.channels.SocketChannel;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.LinkedHashSet;
-import java.util.List;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
-import java.util.function.Function;
-import org.itapi.AdapterInfo;
-import org.itapi.AdapterOptions;
-import org.itapi.AggregateDispatcher;
-import org.itapi.AsyncEvent;
-import org.itapi.Capability;
-import org.itapi.CompletionDispatcher;
-import org.itapi.ConnectionEvent;
-import org.itapi.ConnectionRequest;
-import org.itapi.Counter;
-import org.itapi.Event;
-import org.itapi.EventDispatcher;
-import org.itapi.Failure;
-import org.itapi.Handle;
-import org.itapi.InterfaceAdapter;
-import org.itapi.Limit;
-import org.itapi.ListenOptions;
-import org.itapi.Listener;
-import org.itapi.PathInfo;
-import org.itapi.PeerTable;
-import org.itapi.PortEvent;
-import org.itapi.ProtectionZone;
-import org.itapi.ServiceReply;
-import org.itapi.ServiceRequest;
-import org.itapi.SoftwareDispatcher;
-import org.itapi.Statistics;
-import org.itapi.Status;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.Device;
 import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.Provider;
-import org.jspecify.annotations.Nullable;
 
 /** An open adapter: the root of the handles, and the owner of the provider's device. */
 final class Adapter extends AbstractHandle implements InterfaceAdapter {
@@ -165,12 +155,14 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
 
     @Override
     public EventDispatcher<AsyncEvent> createAsyncDispatcher(int size) {
-        return createChild(() -> new QueueDispatcher<>(this, AsyncEvent.class, size).subscribe(broadcasts.asyncDispatchers));
+        return createChild(
+                () -> new QueueDispatcher<>(this, AsyncEvent.class, size).subscribe(broadcasts.asyncDispatchers));
     }
 
     @Override
     public EventDispatcher<PortEvent> createPortDispatcher(int size) {
-        return createChild(() -> new QueueDispatcher<>(this, PortEvent.class, size).subscribe(broadcasts.portDispatchers));
+        return createChild(
+                () -> new QueueDispatcher<>(this, PortEvent.class, size).subscribe(broadcasts.portDispatchers));
     }
 
     @Override
@@ -200,7 +192,9 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
             InetSocketAddress address, EventDispatcher<ConnectionRequest> requests, ListenOptions options) {
         Errors.requireResolved(address);
         return listen(
-                QueueDispatcher.of(this, requests, ConnectionRequest.class), options, owner -> device.listen(address, options, owner));
+                QueueDispatcher.of(this, requests, ConnectionRequest.class),
+                options,
+                owner -> device.listen(address, options, owner));
     }
 
     @Override
@@ -208,7 +202,9 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
         features.require(Capability.SOCKET_CONVERSION);
         Errors.requireConnected(socket);
         return listen(
-                QueueDispatcher.of(this, requests, ConnectionRequest.class), options, owner -> device.listen(socket, options, owner));
+                QueueDispatcher.of(this, requests, ConnectionRequest.class),
+                options,
+                owner -> device.listen(socket, options, owner));
     }
 
     @Override

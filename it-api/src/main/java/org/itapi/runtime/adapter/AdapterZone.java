@@ -1,22 +1,5 @@
 package org.itapi.runtime.adapter;
 
-import org.itapi.runtime.connection.ConnectedEndpoint;
-import org.itapi.runtime.connection.UnconnectedEndpoint;
-import org.itapi.runtime.events.Dispatcher;
-import org.itapi.runtime.events.QueueDispatcher;
-import org.itapi.runtime.events.WorkDispatcher;
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.handle.Features;
-import org.itapi.runtime.handle.Ranges;
-import org.itapi.runtime.memory.DatagramRoute;
-import org.itapi.runtime.memory.MemoryRegion;
-import org.itapi.runtime.memory.Segments;
-import org.itapi.runtime.memory.Window;
-import org.itapi.runtime.memory.ZoneMemory;
-import org.itapi.runtime.work.EndpointQueues;
-import org.itapi.runtime.work.SharedReceivePool;
-import org.itapi.runtime.ring.MemoryView.Origin;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -24,10 +7,7 @@ import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import org.itapi.Access;
@@ -43,13 +23,29 @@ import org.itapi.EventDispatcher;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Limit;
-import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.MemoryOptions;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteMemoryRegion;
 import org.itapi.SharedReceiveQueue;
 import org.itapi.Status;
+import org.itapi.runtime.connection.ConnectedEndpoint;
+import org.itapi.runtime.connection.UnconnectedEndpoint;
+import org.itapi.runtime.events.Dispatcher;
+import org.itapi.runtime.events.QueueDispatcher;
+import org.itapi.runtime.events.WorkDispatcher;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Features;
+import org.itapi.runtime.handle.Ranges;
+import org.itapi.runtime.memory.DatagramRoute;
+import org.itapi.runtime.memory.MemoryRegion;
+import org.itapi.runtime.memory.Segments;
+import org.itapi.runtime.memory.Window;
+import org.itapi.runtime.memory.ZoneMemory;
+import org.itapi.runtime.ring.MemoryView.Origin;
+import org.itapi.runtime.work.EndpointQueues;
+import org.itapi.runtime.work.SharedReceivePool;
 import org.itapi.spi.Zone;
 
 /** A protection zone: it makes memory and endpoints, and wires them to their dispatchers. */
@@ -166,7 +162,8 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
         provider.close();
     }
 
-    private <T extends AbstractHandle> T endpoint(EndpointQueues.Wiring wiring, List<AbstractHandle> others, Supplier<T> maker) {
+    private <T extends AbstractHandle> T endpoint(
+            EndpointQueues.Wiring wiring, List<AbstractHandle> others, Supplier<T> maker) {
         var parents = new ArrayList<AbstractHandle>(List.of(this, wiring.sends(), wiring.receives()));
         parents.addAll(others);
         if (wiring.shared() != null) {
@@ -177,7 +174,8 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
 
     private EndpointQueues.Wiring wiring(CompletionDispatcher completions, EndpointOptions options) {
         WorkDispatcher sends = Dispatcher.of(adapter, WorkDispatcher.class, completions);
-        WorkDispatcher receives = Dispatcher.of(adapter, WorkDispatcher.class, options.receiveDispatcher().orElse(completions));
+        WorkDispatcher receives = Dispatcher.of(
+                adapter, WorkDispatcher.class, options.receiveDispatcher().orElse(completions));
         SharedReceivePool shared = options.sharedReceiveQueue()
                 .map(queue -> Errors.own(SharedReceivePool.class, queue))
                 .orElse(null);

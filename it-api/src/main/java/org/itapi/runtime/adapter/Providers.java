@@ -1,6 +1,5 @@
 package org.itapi.runtime.adapter;
 
-import org.itapi.runtime.handle.Log;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.Iterator;
@@ -14,6 +13,7 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Port;
 import org.itapi.Status;
+import org.itapi.runtime.handle.Log;
 import org.itapi.spi.Provider;
 
 /** Finds providers and opens their adapters. */

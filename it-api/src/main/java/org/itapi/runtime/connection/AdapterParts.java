@@ -8,6 +8,7 @@ import org.itapi.runtime.handle.Features;
 import org.itapi.runtime.handle.Totals;
 import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.spi.Device;
+
 /** What an adapter's endpoints and listeners share. */
 public record AdapterParts(
         AbstractHandle handle,

@@ -1,7 +1,5 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.events.QueueDispatcher;
-import org.itapi.runtime.handle.Errors;
 import java.util.ArrayList;
 import java.util.Optional;
 import org.itapi.ConnectionInfo;
@@ -13,6 +11,8 @@ import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Limit;
 import org.itapi.Status;
+import org.itapi.runtime.events.QueueDispatcher;
+import org.itapi.runtime.handle.Errors;
 import org.itapi.spi.IncomingConnection;
 
 /** A connection request. */
@@ -79,7 +79,8 @@ final class ConnectRequest extends PendingRequest implements ConnectionRequest {
 
     @Override
     public void handOff(EventDispatcher<ConnectionRequest> requests) {
-        QueueDispatcher<ConnectionRequest> target = QueueDispatcher.of(adapter.handle(), requests, ConnectionRequest.class);
+        QueueDispatcher<ConnectionRequest> target =
+                QueueDispatcher.of(adapter.handle(), requests, ConnectionRequest.class);
         answer(() -> {
             if (!new ConnectRequest(listener, incoming, peer).enter(target)) {
                 listener.requireOpen();

@@ -31,6 +31,7 @@ import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.runtime.work.LinkPosts;
 import org.itapi.runtime.work.Poster;
 import org.itapi.runtime.work.Posts;
+
 /** A connected endpoint as the application sees it. Its calls go to its lifecycle, or to the part that posts them. */
 public final class ConnectedEndpoint extends AbstractHandle implements Endpoint {
     final EndpointLifecycle lifecycle;
@@ -173,7 +174,8 @@ public final class ConnectedEndpoint extends AbstractHandle implements Endpoint 
     }
 
     @Override
-    public void postWriteWithImmediate(LocalBuffer source, RemoteBuffer target, int immediate, long cookie, PostFlags flags) {
+    public void postWriteWithImmediate(
+            LocalBuffer source, RemoteBuffer target, int immediate, long cookie, PostFlags flags) {
         posts.write(source, target, true, immediate, cookie, flags);
     }
 
@@ -193,17 +195,20 @@ public final class ConnectedEndpoint extends AbstractHandle implements Endpoint 
     }
 
     @Override
-    public void postCompareSwap(LocalBuffer result, RemoteBuffer target, long expected, long desired, long cookie, PostFlags flags) {
+    public void postCompareSwap(
+            LocalBuffer result, RemoteBuffer target, long expected, long desired, long cookie, PostFlags flags) {
         posts.atomic(Operation.COMPARE_SWAP, result, target, desired, expected, cookie, flags);
     }
 
     @Override
-    public RemoteBuffer postLink(RemoteMemoryRegion window, LocalBuffer memory, MemoryOptions options, long cookie, PostFlags flags) {
+    public RemoteBuffer postLink(
+            RemoteMemoryRegion window, LocalBuffer memory, MemoryOptions options, long cookie, PostFlags flags) {
         return links.link(window, memory, options, cookie, flags);
     }
 
     @Override
-    public RemoteBuffer postLink(LocalMemoryRegion region, MemorySegment memory, MemoryOptions options, long cookie, PostFlags flags) {
+    public RemoteBuffer postLink(
+            LocalMemoryRegion region, MemorySegment memory, MemoryOptions options, long cookie, PostFlags flags) {
         return links.link(region, memory, options, cookie, flags);
     }
 
@@ -248,28 +253,66 @@ public final class ConnectedEndpoint extends AbstractHandle implements Endpoint 
     }
 
     @Override
-    public boolean tryPostWrite(LocalMemoryRegion region, long offset, long length, RemoteBuffer target, long targetOffset, long cookie, PostFlags flags) {
+    public boolean tryPostWrite(
+            LocalMemoryRegion region,
+            long offset,
+            long length,
+            RemoteBuffer target,
+            long targetOffset,
+            long cookie,
+            PostFlags flags) {
         return posts.tryWrite(region, offset, length, target, targetOffset, false, 0, cookie, flags);
     }
 
     @Override
-    public boolean tryPostWriteWithImmediate(LocalMemoryRegion region, long offset, long length, RemoteBuffer target, long targetOffset, int immediate, long cookie, PostFlags flags) {
+    public boolean tryPostWriteWithImmediate(
+            LocalMemoryRegion region,
+            long offset,
+            long length,
+            RemoteBuffer target,
+            long targetOffset,
+            int immediate,
+            long cookie,
+            PostFlags flags) {
         return posts.tryWrite(region, offset, length, target, targetOffset, true, immediate, cookie, flags);
     }
 
     @Override
-    public boolean tryPostRead(LocalMemoryRegion region, long offset, long length, RemoteBuffer source, long sourceOffset, long cookie, PostFlags flags) {
+    public boolean tryPostRead(
+            LocalMemoryRegion region,
+            long offset,
+            long length,
+            RemoteBuffer source,
+            long sourceOffset,
+            long cookie,
+            PostFlags flags) {
         return posts.tryRead(region, offset, length, source, sourceOffset, cookie, flags);
     }
 
     @Override
-    public boolean tryPostFetchAdd(LocalMemoryRegion region, long offset, RemoteBuffer target, long targetOffset, long addend, long cookie, PostFlags flags) {
+    public boolean tryPostFetchAdd(
+            LocalMemoryRegion region,
+            long offset,
+            RemoteBuffer target,
+            long targetOffset,
+            long addend,
+            long cookie,
+            PostFlags flags) {
         return posts.tryAtomic(Operation.FETCH_ADD, region, offset, target, targetOffset, addend, 0, cookie, flags);
     }
 
     @Override
-    public boolean tryPostCompareSwap(LocalMemoryRegion region, long offset, RemoteBuffer target, long targetOffset, long expected, long desired, long cookie, PostFlags flags) {
-        return posts.tryAtomic(Operation.COMPARE_SWAP, region, offset, target, targetOffset, desired, expected, cookie, flags);
+    public boolean tryPostCompareSwap(
+            LocalMemoryRegion region,
+            long offset,
+            RemoteBuffer target,
+            long targetOffset,
+            long expected,
+            long desired,
+            long cookie,
+            PostFlags flags) {
+        return posts.tryAtomic(
+                Operation.COMPARE_SWAP, region, offset, target, targetOffset, desired, expected, cookie, flags);
     }
 
     @Override
@@ -278,12 +321,14 @@ public final class ConnectedEndpoint extends AbstractHandle implements Endpoint 
     }
 
     @Override
-    public boolean tryPostReceives(LocalMemoryRegion region, long offset, long length, long stride, int count, long firstCookie) {
+    public boolean tryPostReceives(
+            LocalMemoryRegion region, long offset, long length, long stride, int count, long firstCookie) {
         return poster.tryReceives(region, offset, length, stride, count, firstCookie);
     }
 
     @Override
-    public boolean tryPostSendAndUnlink(LocalMemoryRegion region, long offset, long length, int key, long cookie, PostFlags flags) {
+    public boolean tryPostSendAndUnlink(
+            LocalMemoryRegion region, long offset, long length, int key, long cookie, PostFlags flags) {
         return posts.trySendAndUnlink(region, offset, length, key, cookie, flags);
     }
 

@@ -1,12 +1,6 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.handle.Log;
-import org.itapi.runtime.ring.RingWorker;
-import org.itapi.runtime.work.EndpointQueues;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Future;
@@ -22,9 +16,11 @@ import org.itapi.PeerAttributes;
 import org.itapi.Status;
 import org.itapi.cm.EndpointMachine.Action;
 import org.itapi.cm.EndpointMachine.Event;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Log;
+import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.spi.QueuePair;
-import org.itapi.spi.QueuePairOwner;
-import org.itapi.spi.SharedQueue;
 import org.jspecify.annotations.Nullable;
 
 /** One connection of an endpoint, from its start to its terminal event: it performs the endpoint machine's actions. */
@@ -53,7 +49,7 @@ final class Connection {
     private boolean disconnected;
 
     Connection(EndpointLifecycle endpoint, Peer identity) {
-        
+
         this.endpoint = endpoint;
         this.identity = identity;
         adapter = endpoint.adapter;
@@ -166,7 +162,8 @@ final class Connection {
 
     /** Breaks the connection if the peer table now gives its peer less. */
     void review() {
-        if (owner.isLive() && (identity.user().isPresent() || !adapter.features().has(Capability.PEER_USERS))) {
+        if (owner.isLive()
+                && (identity.user().isPresent() || !adapter.features().has(Capability.PEER_USERS))) {
             adapter.peers().judge(identity).lossFrom(peer).ifPresent(this::abort);
         }
     }
@@ -287,12 +284,11 @@ final class Connection {
                     Status.PEER_LOST, "The peer hung up before the connection was established. Check its log.");
         }
         queues.cause = cause;
-        
+
         queues.flush();
         if (cause != null) {
             queues.counters.connectionFailed(cause.status());
-            Log.LOG.log(
-                    System.Logger.Level.DEBUG, "A connection with {0} failed: {1}", identity.address(), cause);
+            Log.LOG.log(System.Logger.Level.DEBUG, "A connection with {0} failed: {1}", identity.address(), cause);
         }
         if (wasUp && cause != null) {
             adapter.broadcasts().raise(AsyncEvent.Kind.ENDPOINT_ERROR, endpoint.handle, cause);
@@ -311,16 +307,17 @@ final class Connection {
     private void setDeadline(Duration timeout, String what) {
         cancelDeadline();
         int mine = deadlines;
-        deadline = adapter.deadlines().schedule(
-                timeout,
-                () -> queues.locked(() -> {
-                    if (owner.isLive() && mine == deadlines && endpoint.fire(Event.DEADLINE) == Action.ABORT) {
-                        abort(Failure.of(
-                                Status.TIMED_OUT,
-                                "%s within %s. Check that the peer runs and answers, or allow more time."
-                                        .formatted(what, timeout)));
-                    }
-                }));
+        deadline = adapter.deadlines()
+                .schedule(
+                        timeout,
+                        () -> queues.locked(() -> {
+                            if (owner.isLive() && mine == deadlines && endpoint.fire(Event.DEADLINE) == Action.ABORT) {
+                                abort(Failure.of(
+                                        Status.TIMED_OUT,
+                                        "%s within %s. Check that the peer runs and answers, or allow more time."
+                                                .formatted(what, timeout)));
+                            }
+                        }));
     }
 
     private void cancelDeadline() {

@@ -1,7 +1,5 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.events.QueueDispatcher;
-import org.itapi.runtime.handle.AbstractHandle;
 import java.net.InetSocketAddress;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -12,6 +10,8 @@ import org.itapi.Counter;
 import org.itapi.Failure;
 import org.itapi.ListenOptions;
 import org.itapi.Listener;
+import org.itapi.runtime.events.QueueDispatcher;
+import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.IncomingConnection;

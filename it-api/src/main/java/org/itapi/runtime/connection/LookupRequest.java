@@ -1,10 +1,10 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.handle.Errors;
 import java.net.InetSocketAddress;
 import org.itapi.DatagramEndpoint;
 import org.itapi.Limit;
 import org.itapi.ServiceRequest;
+import org.itapi.runtime.handle.Errors;
 import org.itapi.spi.IncomingLookup;
 
 /** A service lookup that awaits its answer. */

@@ -14,6 +14,7 @@ import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.SharedQueue;
 import org.jspecify.annotations.Nullable;
+
 /** What a connection's provider calls: its completions go to the endpoint's queues, and the rest to the connection. */
 final class PairOwner extends WorkReports implements QueuePairOwner, RingOwner {
     private final Connection connection;
@@ -35,7 +36,8 @@ final class PairOwner extends WorkReports implements QueuePairOwner, RingOwner {
 
     /** Shares the rings with the pair that the provider has made, and returns its worker; or null if it has none. */
     @SuppressWarnings("ReferenceEquality") // A wrapper may call itself equal.
-    @Nullable RingWorker agree(QueuePair made) {
+    @Nullable
+    RingWorker agree(QueuePair made) {
         RingWorker worker = made == proposer ? proposed : null;
         if (worker != null) {
             shareRings(worker);

@@ -1,7 +1,5 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Features;
 import java.util.Comparator;
 import java.util.Map;
 import java.util.Optional;
@@ -15,6 +13,8 @@ import org.itapi.PeerAttributes.Admission;
 import org.itapi.PeerMatch;
 import org.itapi.PeerTable;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Features;
 
 /** The peer table. */
 public final class Peers implements PeerTable {

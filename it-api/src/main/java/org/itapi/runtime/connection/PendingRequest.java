@@ -1,13 +1,13 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.runtime.events.QueueDispatcher;
-import org.itapi.runtime.events.Unanswered;
 import java.util.concurrent.Future;
 import org.itapi.Counter;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Listener;
 import org.itapi.Status;
+import org.itapi.runtime.events.QueueDispatcher;
+import org.itapi.runtime.events.Unanswered;
 import org.jspecify.annotations.Nullable;
 
 /** A request that holds room in a dispatcher until it is answered, exactly once, by the application or for it. */

@@ -1,15 +1,5 @@
 package org.itapi.runtime.connection;
 
-import org.itapi.ProtectionZone;
-import org.itapi.Statistics;
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.BlockingLookup;
-import org.itapi.runtime.handle.Counters;
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.memory.DatagramRoute;
-import org.itapi.runtime.work.EndpointQueues;
-import org.itapi.runtime.work.Poster;
-import org.itapi.runtime.work.WorkReports;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -23,12 +13,20 @@ import org.itapi.DatagramEndpoint;
 import org.itapi.EndpointOptions;
 import org.itapi.Failure;
 import org.itapi.ItException;
-import org.itapi.Limit;
 import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
 import org.itapi.PostFlags;
+import org.itapi.ProtectionZone;
+import org.itapi.Statistics;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.BlockingLookup;
+import org.itapi.runtime.handle.Counters;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.memory.DatagramRoute;
+import org.itapi.runtime.work.EndpointQueues;
+import org.itapi.runtime.work.Poster;
+import org.itapi.runtime.work.WorkReports;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;
@@ -98,7 +96,12 @@ public final class UnconnectedEndpoint extends AbstractHandle implements Datagra
 
     @Override
     public boolean tryPostSend(
-            LocalMemoryRegion region, long offset, long length, AddressHandle destination, long cookie, PostFlags flags) {
+            LocalMemoryRegion region,
+            long offset,
+            long length,
+            AddressHandle destination,
+            long cookie,
+            PostFlags flags) {
         return poster.tryDatagram(region, offset, length, destination, cookie, flags);
     }
 

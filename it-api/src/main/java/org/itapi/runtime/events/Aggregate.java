@@ -1,7 +1,5 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -9,6 +7,8 @@ import org.itapi.AggregateDispatcher;
 import org.itapi.Event;
 import org.itapi.EventDispatcher;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A dispatcher that holds no events of its own, and serves its members in turn. */

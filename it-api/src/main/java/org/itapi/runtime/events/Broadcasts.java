@@ -11,6 +11,7 @@ import org.itapi.Handle;
 import org.itapi.PortEvent;
 import org.itapi.runtime.handle.Totals;
 import org.jspecify.annotations.Nullable;
+
 /** An adapter's asynchronous and port events, each of which goes to every dispatcher of its kind. */
 public final class Broadcasts {
     public final Set<QueueDispatcher<AsyncEvent>> asyncDispatchers = ConcurrentHashMap.newKeySet();

@@ -1,10 +1,9 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.handle.Log;
-import org.jspecify.annotations.Nullable;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.itapi.Event;
+import org.itapi.runtime.handle.Log;
+import org.jspecify.annotations.Nullable;
 
 /** The thread that hands a dispatcher's events to the application's callback. */
 final class Callback<E extends Event> {

@@ -2,15 +2,15 @@ package org.itapi.runtime.events;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.handle.FieldHandles;
-import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.CompletionFields;
 import org.itapi.DatagramAddress;
 import org.itapi.DatagramEndpoint;
 import org.itapi.Endpoint;
 import org.itapi.Operation;
 import org.itapi.Status;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.FieldHandles;
+import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkOwner;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,7 @@
 package org.itapi.runtime.events;
 
 import java.util.concurrent.atomic.AtomicLong;
+
 /** Decides whether queued completions should wake a waiter, by their flags and the dispatcher's modes. For any thread. */
 final class CompletionReadiness {
     private final CompletionStore store;

@@ -4,6 +4,7 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.itapi.Failure;
 import org.itapi.Handle;
 import org.jspecify.annotations.Nullable;
+
 /** How slots name an endpoint. It is emptied after the close, so that stale slots keep nothing alive. */
 public final class CompletionSource {
     /** What a completion needs of its endpoint. */
@@ -12,7 +13,8 @@ public final class CompletionSource {
         Handle handle();
 
         /** Returns why the endpoint failed, if it has. */
-        @Nullable Failure cause();
+        @Nullable
+        Failure cause();
 
         /** Hears that the completion of a shared receive was consumed or discarded. Any thread may call it. */
         void sharedReceiveConsumed();
@@ -25,7 +27,8 @@ public final class CompletionSource {
         this.owner = owner;
     }
 
-    @Nullable Owner owner() {
+    @Nullable
+    Owner owner() {
         return owner;
     }
 

@@ -1,9 +1,9 @@
 package org.itapi.runtime.events;
 
 import com.lmax.disruptor.BusySpinWaitStrategy;
-import com.lmax.disruptor.MultiProducerSequencer;
-
 import com.lmax.disruptor.InsufficientCapacityException;
+import com.lmax.disruptor.MultiProducerSequencer;
+import com.lmax.disruptor.Sequence;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.util.ArrayDeque;
@@ -13,7 +13,6 @@ import org.itapi.runtime.handle.FieldHandles;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
-import com.lmax.disruptor.Sequence;
 
 /**
  * A dispatcher's queued completions, in three parts that are consumed in this order:
@@ -113,7 +112,8 @@ final class CompletionStore {
     }
 
     /** Takes the next completion, as the consumer. Its slot is not reused before the next call. */
-    @Nullable CompletionSlot take() {
+    @Nullable
+    CompletionSlot take() {
         long head = ownHead;
         if (head != ownTail) {
             OWN_HEAD.setRelease(this, head + 1);

@@ -12,13 +12,13 @@ import org.itapi.Event;
 import org.itapi.EventDispatcher;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.events.Waiters.Waiter;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.ring.Consumers;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
-import org.itapi.runtime.events.Waiters.Waiter;
 
 /** The ways to consume that every dispatcher has: blocking calls, draining, the channel, the task and the callback. */
 public abstract class Dispatcher<E extends Event> extends AbstractHandle
@@ -73,7 +73,8 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
     void armIfPollsDisarmed() {}
 
     /** Returns what a platform thread can sleep on, in place of parking. */
-    @Nullable WaitableQueue waitable() {
+    @Nullable
+    WaitableQueue waitable() {
         return null;
     }
 
@@ -307,6 +308,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
         long start = System.nanoTime();
         Waiter me = waiters.begin(takes);
         WaitableQueue queue = null;
+        boolean worthSleeping = true;
         try {
             queue = timeoutNs >= MILLISECOND_NS ? beginSleeping(me) : null;
             while (caller == null || !caller.isStopped()) {
@@ -325,14 +327,14 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
                 if (left <= 0) {
                     return false;
                 }
-                if (queue != null && left < MILLISECOND_NS) {
-                    // The provider sleeps by whole milliseconds, so the rest is parked.
+                // The provider sleeps by whole milliseconds, so the rest is parked.
+                if (queue != null && (left < MILLISECOND_NS || !worthSleeping)) {
                     waiters.stopSleeping(me);
                     queue.endSleeping();
                     queue = null;
                     continue;
                 }
-                block(me, queue, left);
+                worthSleeping = block(me, queue, left);
                 if (isOpen() && isReady()) {
                     return true;
                 }
@@ -363,14 +365,15 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
         return queue;
     }
 
-    private void block(Waiter me, @Nullable WaitableQueue queue, long nanos) {
+    /** Blocks unless a signal has come, and tells whether the provider's queue is still the place to do that. */
+    private boolean block(Waiter me, @Nullable WaitableQueue queue, long nanos) {
         if (me.isQueued()) {
             if (queue != null) {
-                queue.sleep((int) Math.min(Integer.MAX_VALUE, nanos / MILLISECOND_NS));
-            } else {
-                LockSupport.parkNanos(this, nanos);
+                return queue.sleep((int) Math.min(Integer.MAX_VALUE, nanos / MILLISECOND_NS));
             }
+            LockSupport.parkNanos(this, nanos);
         }
+        return true;
     }
 
     private static void requireNotInterrupted() {

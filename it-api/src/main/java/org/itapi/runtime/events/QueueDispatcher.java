@@ -1,17 +1,17 @@
 package org.itapi.runtime.events;
 
-import java.util.function.IntSupplier;
-import org.itapi.EventDispatcher;
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntSupplier;
 import org.itapi.Event;
+import org.itapi.EventDispatcher;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
 import org.jspecify.annotations.Nullable;
 
 /** A dispatcher of events that are off the data path, and so can be objects in a linked queue. */

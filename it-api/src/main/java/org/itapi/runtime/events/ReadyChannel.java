@@ -1,12 +1,12 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.handle.Log;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Pipe;
 import java.nio.channels.SelectableChannel;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.handle.Log;
 
 /** A pipe that holds one byte while its dispatcher is ready. The monitor of its {@link Waiters} guards it. */
 final class ReadyChannel {

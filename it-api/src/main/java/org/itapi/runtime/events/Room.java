@@ -3,6 +3,7 @@ package org.itapi.runtime.events;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.itapi.runtime.handle.FieldHandles;
+
 /**
  * The places of a dispatcher that operations hold, from their post until their completion is consumed. Any thread may
  * reserve and release. One thread at a time consumes, and has counters of its own, which spares it atomic instructions.

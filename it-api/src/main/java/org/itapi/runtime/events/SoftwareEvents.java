@@ -1,11 +1,11 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
 import java.util.Objects;
 import org.itapi.SoftwareDispatcher;
 import org.itapi.SoftwareEvent;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
 
 /** The dispatcher of the application's own events. */
 public final class SoftwareEvents extends QueueDispatcher<SoftwareEvent> implements SoftwareDispatcher {

@@ -88,7 +88,9 @@ final class Spinner {
     private boolean spinPolitely(Subject subject, long startNs, long timeoutNs) {
         boolean virtual = Thread.currentThread().isVirtual();
         long now = System.nanoTime();
-        for (int yields = 0; now - startNs < timeoutNs && (now - startNs < limitNs || yields < LEAST_YIELDS); yields++) {
+        for (int yields = 0;
+                now - startNs < timeoutNs && (now - startNs < limitNs || yields < LEAST_YIELDS);
+                yields++) {
             long before = now;
             Thread.yield();
             subject.progress();

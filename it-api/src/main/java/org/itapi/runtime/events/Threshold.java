@@ -1,6 +1,7 @@
 package org.itapi.runtime.events;
 
 import java.util.function.IntSupplier;
+
 /** Readiness by count: reached at the threshold, and kept until nothing is left. */
 final class Threshold {
     private boolean reached;

@@ -5,6 +5,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Who waits for a dispatcher: threads, a one-shot task and the channel. An event wakes one of the threads that would take
  * it, and that one passes the signal on if it leaves events behind.

@@ -20,6 +20,7 @@ import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.Device;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The completion dispatcher. Any thread adds to it, and whoever holds the consumer lock drains it: a poller for one poll,
  * and the owner of an exclusive dispatcher for as long as it owns it. What that thread completes itself, it gets with
@@ -48,8 +49,6 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
 
     /** Whether the consumer is inside a poll or a take. */
     private boolean lending;
-
-    
 
     public WorkDispatcher(AbstractHandle adapter, Device device, int size) {
         super(adapter, size);
@@ -178,7 +177,8 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
     }
 
     @Override
-    @Nullable Completion next() {
+    @Nullable
+    Completion next() {
         boolean owned = isOwnedByCaller();
         if (store.size() == 0 || !enter(owned)) {
             return null;
@@ -352,7 +352,8 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
     }
 
     @Override
-    @Nullable WaitableQueue waitable() {
+    @Nullable
+    WaitableQueue waitable() {
         return waitable;
     }
 

@@ -20,7 +20,8 @@ public final class BlockingLookup extends AbstractHandle {
     }
 
     @SuppressWarnings("unchecked") // The future is the one that start made.
-    public static <T> T await(AbstractHandle parent, String what, Duration timeout, Supplier<CompletableFuture<T>> start) {
+    public static <T> T await(
+            AbstractHandle parent, String what, Duration timeout, Supplier<CompletableFuture<T>> start) {
         Errors.requirePositive("The timeout in nanoseconds", TimeUnit.NANOSECONDS.convert(timeout));
         try (BlockingLookup inquiry = parent.createChild(() -> new BlockingLookup(start.get()))) {
             return ((CompletableFuture<T>) inquiry.answer)

@@ -6,6 +6,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+
 /** An adapter's timer, for short tasks of the runtime's own. Its thread starts with the first task. */
 public final class Deadlines {
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(

@@ -2,6 +2,7 @@ package org.itapi.runtime.handle;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+
 /** Finds the handle for a field that is accessed with a weaker or stronger order than its declaration gives. */
 public final class FieldHandles {
     private FieldHandles() {}

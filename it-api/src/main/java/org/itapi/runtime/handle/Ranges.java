@@ -9,9 +9,13 @@ public final class Ranges {
 
     /** Checks that a slice lies within {@code size} bytes. */
     public static void check(String what, long offset, long length, long size) {
-        if ((offset | length) < 0 || length > size - offset) {
+        if (!fit(offset, length, size)) {
             throw outside(what, offset, length, size);
         }
+    }
+
+    public static boolean fit(long offset, long length, long size) {
+        return (offset | length) >= 0 && length <= size - offset;
     }
 
     /** Checks that a range does not wrap around the unsigned address space. */

@@ -3,6 +3,7 @@ package org.itapi.runtime.handle;
 import java.util.HashSet;
 import java.util.Set;
 import org.itapi.Counter;
+
 /** An adapter's counters: its own, those of its open endpoints, and what closed ones left. No total ever falls. */
 public final class Totals {
     private final Counters settled = new Counters();

@@ -1,7 +1,5 @@
 package org.itapi.runtime.memory;
 
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -14,6 +12,8 @@ import java.util.function.Supplier;
 import org.itapi.LocalBuffer;
 import org.itapi.MemoryOptions;
 import org.itapi.Status;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
 import org.itapi.spi.Linkable;
 import org.jspecify.annotations.Nullable;
 
@@ -69,7 +69,8 @@ public final class BindState {
     }
 
     /** Notes a link that is being posted. A window has a buffer; only a wide one may replace a link. */
-    public synchronized Binding link(NarrowWindows endpoint, MemorySegment memory, LocalBuffer buffer, MemoryOptions options) {
+    public synchronized Binding link(
+            NarrowWindows endpoint, MemorySegment memory, LocalBuffer buffer, MemoryOptions options) {
         handle.requireOpen();
         if (current != null && (narrow || buffer.sliceCount() == 0)) {
             throw Errors.of(Status.INVALID_STATE, "The %s is already linked. Unlink it first.", handle);

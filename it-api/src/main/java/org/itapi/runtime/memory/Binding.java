@@ -7,6 +7,7 @@ import org.itapi.RemoteBuffer;
 import org.itapi.runtime.ring.PostedLink;
 import org.itapi.spi.Linkable;
 import org.jspecify.annotations.Nullable;
+
 /** One link of a window or a linkable region, from its post until its key is known to be gone. */
 public final class Binding implements PostedLink {
     public final int key;

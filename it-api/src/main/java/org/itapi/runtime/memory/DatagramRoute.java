@@ -1,8 +1,8 @@
 package org.itapi.runtime.memory;
 
-import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.AddressHandle;
 import org.itapi.DatagramAddress;
+import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.spi.Destination;
 
 /** An address handle. */

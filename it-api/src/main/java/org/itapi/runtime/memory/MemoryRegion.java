@@ -18,9 +18,9 @@ import org.itapi.Status;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.ring.MemoryView;
+import org.itapi.runtime.ring.MemoryView.Origin;
 import org.itapi.spi.Region;
 import org.jspecify.annotations.Nullable;
-import org.itapi.runtime.ring.MemoryView.Origin;
 
 /** A local region: registered once, or linked to memory by posted operations. */
 public final class MemoryRegion extends AbstractHandle implements LocalMemoryRegion {
@@ -72,7 +72,8 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
         show(
                 link == null
                         ? null
-                        : new MemoryView(this, (Region) link.target(), link.memory(), link.options(), link.key, origin));
+                        : new MemoryView(
+                                this, (Region) link.target(), link.memory(), link.options(), link.key, origin));
     }
 
     private void show(@Nullable MemoryView next) {
@@ -96,7 +97,8 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
         return links;
     }
 
-    @Nullable MemoryView view() {
+    @Nullable
+    MemoryView view() {
         return view;
     }
 

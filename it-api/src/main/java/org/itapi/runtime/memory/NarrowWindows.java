@@ -2,6 +2,7 @@ package org.itapi.runtime.memory;
 
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+
 /** The narrow windows that may be linked through one endpoint. It also stands for that endpoint in a {@link Binding}. */
 public final class NarrowWindows {
     final Set<BindState> windows = ConcurrentHashMap.newKeySet(1);

@@ -1,8 +1,5 @@
 package org.itapi.runtime.memory;
 
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.handle.Log;
-import org.itapi.runtime.handle.Ranges;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -13,6 +10,9 @@ import java.util.EnumSet;
 import java.util.concurrent.locks.LockSupport;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Log;
+import org.itapi.runtime.handle.Ranges;
 
 /** Where a region's memory comes from, and which memory will do. */
 public final class Segments {

@@ -1,12 +1,12 @@
 package org.itapi.runtime.memory;
 
-import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.Limit;
 import org.itapi.LocalBuffer;
 import org.itapi.MemoryOptions;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
 import org.itapi.RemoteMemoryRegion;
+import org.itapi.runtime.handle.AbstractHandle;
 
 /** A window. Its state is in its {@link BindState}. */
 public final class Window extends AbstractHandle implements RemoteMemoryRegion {

@@ -18,6 +18,7 @@ import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.LockGroup;
 import org.itapi.spi.Zone;
+
 /** What a zone's regions and windows share, and the check that what is posted belongs to the zone. */
 @SuppressWarnings("ReferenceEquality")
 public final class ZoneMemory {

@@ -4,6 +4,7 @@ import java.lang.foreign.MemorySegment;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.MemoryOptions;
 import org.itapi.spi.Region;
+
 /** What a region stands for from one registration, link or change of rights until the next. Posts keep it. */
 public final class MemoryView {
     public final LocalMemoryRegion handle;

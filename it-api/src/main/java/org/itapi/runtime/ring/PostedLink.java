@@ -3,6 +3,7 @@ package org.itapi.runtime.ring;
 import java.lang.foreign.MemorySegment;
 import org.itapi.MemoryOptions;
 import org.itapi.spi.Linkable;
+
 /** The link that a posted operation makes or revokes. */
 public interface PostedLink {
     Linkable target();

@@ -6,6 +6,7 @@ import org.itapi.DatagramAddress;
 import org.itapi.Handle;
 import org.itapi.spi.Destination;
 import org.jspecify.annotations.Nullable;
+
 /** The parts of a {@link WorkRecord} that few operations have. The record's marks say which are valid. */
 final class RareParts {
     static final class Slice {
@@ -22,10 +23,18 @@ final class RareParts {
     long expected;
     long remoteLength;
     long vendorCode;
-    @Nullable PostedLink link;
-    @Nullable Handle route;
-    @Nullable Destination destination;
-    @Nullable DatagramAddress source;
+
+    @Nullable
+    PostedLink link;
+
+    @Nullable
+    Handle route;
+
+    @Nullable
+    Destination destination;
+
+    @Nullable
+    DatagramAddress source;
 
     private final List<Slice> slices = new ArrayList<>(0);
     private int sliceCount;

@@ -1,6 +1,7 @@
 package org.itapi.runtime.ring;
 
 import org.itapi.spi.QueuePair;
+
 /**
  * The runtime's side of a connection whose provider works on the runtime's own rings. The runtime's {@link
  * org.itapi.spi.QueuePairOwner} is also one of these. Call it under the endpoint's lock.

@@ -1,6 +1,7 @@
 package org.itapi.runtime.ring;
 
 import org.itapi.spi.CompletionQueue;
+
 /**
  * A completion queue on whose descriptors a waiting thread can sleep, so that the peer's message wakes that very thread.
  * One thread at a time is the sleeper. Polls leave this queue armed for as long as somebody waits.
@@ -15,8 +16,11 @@ public interface WaitableQueue extends CompletionQueue {
     /** Does the work that is ready, and has all further work wake the sleeper. */
     void armForSleeper();
 
-    /** Blocks for up to so many milliseconds, 1 or more, and does the work that woke it. An interrupt ends it. */
-    void sleep(int millis);
+    /**
+     * Blocks for up to so many milliseconds, 1 or more, and does the work that woke it. An interrupt ends it. Returns
+     * false once traffic has stopped and the provider's thread watches everything again: the caller should park instead.
+     */
+    boolean sleep(int millis);
 
     /** Makes the current or the next {@link #sleep} return. Any thread may call it. */
     void wakeSleeper();

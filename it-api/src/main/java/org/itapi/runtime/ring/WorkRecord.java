@@ -14,12 +14,14 @@ import org.itapi.spi.Region;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
+
 /**
  * One record of a {@link WorkRing}: a posted operation and, later, its outcome. It is reused, and its queue's lock guards
  * it. Each post overwrites the flat fields, and a rare part counts only while its mark is set, so that nothing of an
  * earlier operation shows.
  */
-@SuppressWarnings({"EnumOrdinal", "ReferenceEquality"}) // Storing a reference runs the collector's barrier, so look first.
+@SuppressWarnings({"EnumOrdinal", "ReferenceEquality"
+}) // Storing a reference runs the collector's barrier, so look first.
 public final class WorkRecord implements WorkRequest {
     // Marks. The lowest bits are the flags of WorkOwner.received.
     public static final int QUIET = 1 << 3;

@@ -1,6 +1,7 @@
 package org.itapi.runtime.ring;
 
 import org.itapi.spi.WorkRequest;
+
 /**
  * The unfinished work of one queue, in posting order. The runtime and the provider work on the same ring, under the
  * endpoint's lock, and each moves its own cursors: {@code reported <= done <= sent <= offered <= posted}.

@@ -12,6 +12,7 @@ import org.itapi.runtime.handle.Counters;
 import org.itapi.runtime.memory.ZoneMemory;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
+
 /** An endpoint's two queues, with their lock and counters. Connected and datagram endpoints have one each. */
 public final class EndpointQueues implements CompletionSource.Owner {
     public final ZoneMemory memory;
@@ -45,7 +46,10 @@ public final class EndpointQueues implements CompletionSource.Owner {
 
     /** Where an endpoint's work completes, and where its receives come from if they are not its own. */
     public record Wiring(
-            ZoneMemory memory, WorkDispatcher sends, WorkDispatcher receives, @Nullable SharedReceivePool shared) {}
+            ZoneMemory memory,
+            WorkDispatcher sends,
+            WorkDispatcher receives,
+            @Nullable SharedReceivePool shared) {}
 
     public EndpointQueues(Handle handle, EndpointRules rules, Wiring wiring, EndpointOptions options) {
         this.handle = handle;

@@ -3,6 +3,7 @@ package org.itapi.runtime.work;
 import org.itapi.Capability;
 import org.itapi.Failure;
 import org.itapi.Operation;
+
 /** What an endpoint decides for its {@link EndpointQueues}, and what it hears of them. Called under its lock. */
 public interface EndpointRules {
     /** Throws unless the endpoint takes this operation now. The answer holds until {@link EndpointQueues#stateChanged}. */

@@ -1,5 +1,8 @@
 package org.itapi.runtime.work;
 
+import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
+import static org.itapi.runtime.work.Poster.checkFlags;
+
 import java.lang.foreign.MemorySegment;
 import java.util.function.Supplier;
 import org.itapi.Access;
@@ -22,8 +25,6 @@ import org.itapi.runtime.memory.ZoneMemory;
 import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.WorkRecord;
 import org.jspecify.annotations.Nullable;
-import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
-import static org.itapi.runtime.work.Poster.checkFlags;
 
 /** The posts that link and unlink windows and regions. A link's state changes only once the post has its room. */
 public final class LinkPosts {

@@ -19,6 +19,7 @@ import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Puts operations into an endpoint's queues. Each post takes the lock once, checks its memory, fills a draft record and
  * commits it, so one that throws or finds no room has changed nothing. One that finds no room does the provider's work and

@@ -1,5 +1,10 @@
 package org.itapi.runtime.work;
 
+import static org.itapi.runtime.work.Poster.NOT_FOR_READ;
+import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
+import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
+import static org.itapi.runtime.work.Poster.checkFlags;
+
 import java.util.Arrays;
 import java.util.function.Consumer;
 import org.itapi.Capability;
@@ -16,10 +21,6 @@ import org.itapi.Status;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Ranges;
 import org.itapi.runtime.ring.WorkRecord;
-import static org.itapi.runtime.work.Poster.NOT_FOR_READ;
-import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
-import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
-import static org.itapi.runtime.work.Poster.checkFlags;
 
 /** The operations of a connected endpoint that move data. Each checks what is particular to it, for the {@link Poster}. */
 public final class Posts {
@@ -82,7 +83,7 @@ public final class Posts {
             long cookie,
             PostFlags flags) {
         int marks = checkWrite(carries, flags);
-        long address = within(target, targetOffset, length);
+        long address = within(target, targetOffset, region, offset, length);
         return poster.trySlice(
                 Operation.WRITE, region, offset, length, target.key(), address, marks, immediate, 0, cookie, flags);
     }
@@ -124,7 +125,7 @@ public final class Posts {
             long cookie,
             PostFlags flags) {
         checkFlags(flags, NOT_FOR_READ, Operation.READ);
-        long address = within(source, sourceOffset, length);
+        long address = within(source, sourceOffset, region, offset, length);
         if (flags.has(PostFlags.UNLINK_SINK)) {
             return links.tryReadAndUnlinkRegion(
                     region.slice(offset, length), source.slice(sourceOffset, length), cookie, flags);
@@ -209,6 +210,14 @@ public final class Posts {
     private static long within(RemoteBuffer remote, long offset, long length) {
         Ranges.check("remote buffer", offset, length, remote.length());
         return remote.address() + offset;
+    }
+
+    /** As above, but if the local range is wrong too, the error names that one. */
+    private long within(RemoteBuffer remote, long remoteOffset, LocalMemoryRegion region, long offset, long length) {
+        if (!Ranges.fit(remoteOffset, length, remote.length())) {
+            queues.memory.check(region, offset, length, false);
+        }
+        return within(remote, remoteOffset, length);
     }
 
     private static long aligned(RemoteBuffer target, long offset) {

@@ -1,5 +1,9 @@
 package org.itapi.runtime.work;
 
+import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
+import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
+import static org.itapi.runtime.work.Poster.checkFlags;
+
 import java.util.Arrays;
 import org.itapi.Capability;
 import org.itapi.LocalMemoryRegion;
@@ -12,9 +16,6 @@ import org.itapi.runtime.handle.Ranges;
 import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
-import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
-import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
-import static org.itapi.runtime.work.Poster.checkFlags;
 
 /** A send list: checked records, which a post copies into the ring. Only what may have changed is checked again. */
 final class PreparedSends implements SendList {

@@ -3,6 +3,7 @@ package org.itapi.runtime.work;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkQueues;
+
 /** Hands a ring's records, one by one, to a provider that knows only {@link WorkQueues} and reports by ID. */
 final class RequestFeed implements Feed {
     private final WorkQueue queue;

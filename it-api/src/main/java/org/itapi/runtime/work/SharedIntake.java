@@ -6,6 +6,7 @@ import org.itapi.Status;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Moves the shared receives that one endpoint has used into its own ring, which completes them in order, and keeps its
  * high watermarks. The endpoint's lock guards it.
@@ -36,7 +37,8 @@ public final class SharedIntake {
     }
 
     /** Returns a new last record of the ring, for a receive that a provider reports; null if it has done so before. */
-    @Nullable WorkRecord append(long id, boolean success) {
+    @Nullable
+    WorkRecord append(long id, boolean success) {
         WorkRing ring = receives.ring;
         ring.makeRoom(1);
         WorkRecord record = ring.get(ring.posted);

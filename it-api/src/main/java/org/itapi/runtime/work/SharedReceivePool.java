@@ -1,20 +1,11 @@
 package org.itapi.runtime.work;
 
-import java.util.concurrent.atomic.AtomicLong;
-import org.itapi.runtime.events.Broadcasts;
-import org.itapi.runtime.events.WorkDispatcher;
-import org.itapi.runtime.handle.AbstractHandle;
-import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.memory.ZoneMemory;
-import org.itapi.runtime.ring.LockSharer;
-import org.itapi.runtime.ring.MemoryView;
-import org.itapi.runtime.ring.WorkRecord;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
 import org.itapi.AsyncEvent;
 import org.itapi.Capability;
 import org.itapi.Limit;
@@ -25,9 +16,16 @@ import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.SharedReceiveQueue;
 import org.itapi.Status;
+import org.itapi.runtime.events.Broadcasts;
+import org.itapi.runtime.events.WorkDispatcher;
+import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.memory.ZoneMemory;
+import org.itapi.runtime.ring.LockSharer;
+import org.itapi.runtime.ring.MemoryView;
+import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.SharedQueue;
-import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, whose records are a pool: receives finish in any order, and each then moves to the ring of the endpoint that took it. */
 public final class SharedReceivePool extends AbstractHandle implements SharedReceiveQueue {

@@ -13,6 +13,7 @@ import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkQueues;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The runtime's side of one {@link WorkRing}. It admits posts, offers them to the provider when their turn comes, and
  * completes each exactly once, whatever the provider finishes or leaves. The endpoint's lock guards it.

@@ -11,6 +11,7 @@ import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.WorkOwner;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Turns one queue pair's reports by ID into marks and cursors on its endpoint's rings. Once that pair is given up, they
  * are ignored. A provider that works on the rings reports only failures and shared receives this way.

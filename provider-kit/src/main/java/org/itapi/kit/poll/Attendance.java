@@ -2,6 +2,7 @@ package org.itapi.kit.poll;
 
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
+
 /**
  * Decides who does one queue pair's work. At every moment somebody is responsible for it:
  *

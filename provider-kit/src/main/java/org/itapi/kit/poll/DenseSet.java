@@ -3,6 +3,7 @@ package org.itapi.kit.poll;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A set that is changed in constant time and walked by index, without a lock or an allocation. A removal moves the last
  * member into the gap, so a walk from the end misses no member that was there all along.
@@ -26,7 +27,8 @@ final class DenseSet<T> {
     }
 
     /** Returns the member at an index below an earlier {@link #size()}, or null if the set has shrunk since. */
-    @Nullable T get(int index) {
+    @Nullable
+    T get(int index) {
         Entry<T> entry = entries.get(index);
         return entry == null ? null : entry.member;
     }

@@ -6,12 +6,16 @@ import org.itapi.runtime.ring.Consumers;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
+
 /**
  * A software completion queue: the queue pairs on it that had traffic lately. A poll visits some of them one by one, and
  * asks the group's {@link ReadySet} about the rest, so idle ones cost it nothing and none is left out.
  */
 public final class PollGroup implements WaitableQueue {
     private static final System.Logger LOG = System.getLogger("org.itapi.kit");
+
+    /** By then a pair with no traffic has gone back to the adapter's thread. */
+    private static final int LONGEST_SLEEP_MS = 100;
 
     final Ticker ticker;
     final DenseSet<Attendance> active = new DenseSet<>();
@@ -110,7 +114,7 @@ public final class PollGroup implements WaitableQueue {
     @Override
     public boolean beginSleeping() {
         // With no active pair there is nothing to move into the set, and so no reason to have one.
-        if ((set == null && active.size() == 0) || readySet() == null || !turn.tryLock()) {
+        if (active.size() == 0 || readySet() == null || !turn.tryLock()) {
             return false;
         }
         sleeping = true;
@@ -125,11 +129,12 @@ public final class PollGroup implements WaitableQueue {
     }
 
     @Override
-    public void sleep(int millis) {
+    public boolean sleep(int millis) {
         ReadySet open = set;
         if (open != null) {
-            open.await(due ? 0 : millis);
+            open.await(due ? 0 : Math.min(millis, LONGEST_SLEEP_MS));
         }
+        return active.size() > 0;
     }
 
     @Override
@@ -166,7 +171,8 @@ public final class PollGroup implements WaitableQueue {
     }
 
     /** Returns the set, which is opened on first use; or null if there can be none. */
-    @Nullable ReadySet readySet() {
+    @Nullable
+    ReadySet readySet() {
         ReadySet open = set;
         return open != null ? open : openSet();
     }
