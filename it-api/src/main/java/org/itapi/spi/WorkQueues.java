@@ -22,7 +22,7 @@ public interface WorkQueues extends Resource {
 
     /**
      * Carries out a Send, Write or Read in full before it returns, or returns false having done nothing, and the request
-     * is posted as usual. It makes no report, and uses up no ID. The runtime need never offer it, and this one does not.
+     * is posted as usual. Offered only while no earlier one is unfinished. It makes no report, and uses up no ID.
      */
     default boolean executeNow(WorkRequest request) {
         return false;

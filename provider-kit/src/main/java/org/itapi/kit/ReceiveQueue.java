@@ -53,8 +53,9 @@ public final class ReceiveQueue {
         }
         if (request == null) {
             await();
-        } else {
+        } else if (waiting) {
             waiting = false;
+            ring.wantsNotice = false;
         }
         return request;
     }
@@ -92,6 +93,7 @@ public final class ReceiveQueue {
 
     void share(WorkRing runtimes) {
         ring = runtimes;
+        ring.wantsNotice = false;
     }
 
     /** Hands back a shared receive that was taken, and forgets the pair's own, which the runtime flushes. */
@@ -117,6 +119,7 @@ public final class ReceiveQueue {
     private void await() {
         if (!waiting) {
             waiting = true;
+            ring.wantsNotice = true;
             expired = owner.receiverTimeout().isZero();
             waitingSinceNs = System.nanoTime();
             owner.count(Counter.RECEIVER_WAITS);

@@ -1,5 +1,6 @@
 package org.itapi.kit;
 
+import org.itapi.kit.poll.RingReader;
 import java.time.Duration;
 import org.itapi.ConnectionInfo;
 import org.itapi.Operation;
@@ -158,6 +159,9 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
             rings = runtime;
             sends.share(sendRing);
             receives.share(receiveRing);
+            if (SoftQueuePair.this instanceof RingReader reader) {
+                reader.ringsShared(sendRing, receiveRing);
+            }
         }
 
         @Override

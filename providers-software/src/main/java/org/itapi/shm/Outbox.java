@@ -1,10 +1,16 @@
 package org.itapi.shm;
 
+import org.itapi.Operation;
+import org.itapi.PostFlags;
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkRequest;
 
 /** The writing end of a channel's rings. The peer's counters decide only when to write, never where. */
 final class Outbox {
     private static final int BATCH_BYTES = 1024;
+    private static final int SEND = WorkRecord.markOf(Operation.SEND);
+    private static final int NOT_BATCHED = WorkRecord.OPERATION | WorkRecord.WITH_UNLINK;
 
     private final Channel channel;
     private final long ring;
@@ -68,6 +74,40 @@ final class Outbox {
         Raw.putLong(at, Cell.header(-1, Cell.SHORT_SEND, flags, length));
         batchLength += needed;
         return true;
+    }
+
+    /**
+     * Does what {@link #addToBatch} does for a run of records, as long as they are short Sends from allocated memory and
+     * there is room. Returns the position of the first that it left.
+     */
+    long addToBatches(WorkRing records, long from, long end) {
+        long position = from;
+        while (position < end && isPlainShortSend(records.get(position)) && startBatch()) {
+            long start = bulkAddress();
+            int length = 0;
+            for (int room = batchRoom; position < end; position++) {
+                WorkRecord send = records.get(position);
+                long source = send.plainAddress();
+                int size = (int) send.length();
+                if (source == 0 || !isShortSend(send) || length + Cell.batched(size) > room) {
+                    break;
+                }
+                int flags = send.flags().has(PostFlags.SOLICITED) ? Cell.SOLICITED : 0;
+                Raw.putLong(start + length, Cell.header(-1, Cell.SHORT_SEND, flags, size));
+                Raw.copy(source, start + length + Long.BYTES, size);
+                length += Cell.batched(size);
+            }
+            batchLength = length;
+        }
+        return position;
+    }
+
+    private static boolean isPlainShortSend(WorkRecord record) {
+        return isShortSend(record) && record.plainAddress() != 0;
+    }
+
+    private static boolean isShortSend(WorkRecord record) {
+        return (record.marks & NOT_BATCHED) == SEND && record.length() <= Cell.SHORT_ROOM;
     }
 
     /** The bulk ring goes by cache lines, so whatever room this finds holds one short Send at least. */

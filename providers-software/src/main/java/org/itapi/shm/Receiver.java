@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.util.OptionalInt;
@@ -26,6 +28,7 @@ final class Receiver {
 
     private final Channel channel;
     private final ReceiveQueue receives;
+    private final WorkRing ring;
     private final Responder responder;
     private final SendQueue sends;
     private final Transmitter transmitter;
@@ -58,6 +61,7 @@ final class Receiver {
             PeerExports exported) {
         this.channel = channel;
         receives = queues.receives();
+        ring = queues.receiveRing();
         responder = queues.responder();
         sends = queues.sends();
         this.transmitter = transmitter;
@@ -135,7 +139,7 @@ final class Receiver {
     }
 
     private boolean batch(long payload, int length) {
-        while (inBatch < length) {
+        while (deliverPlain(payload, length) < length) {
             long header = Raw.getLong(payload + inBatch);
             int size = Cell.batched(Cell.length(header));
             if (size > length - inBatch) {
@@ -145,10 +149,38 @@ final class Receiver {
                 return false;
             }
             inBatch += size;
-            budget -= CELL_COST;
         }
         inBatch = 0;
+        budget -= length / 16 * CELL_COST;
         return true;
+    }
+
+    /**
+     * Does what {@link #shortSend} does for the next Sends of a batch, as long as they are sound and each has a receive in
+     * allocated memory. Returns how far into the batch that got.
+     */
+    private int deliverPlain(long payload, int length) {
+        if (stopped || received != 0 || receives.isWaiting()) {
+            return inBatch;
+        }
+        responder.allow(Operation.SEND);
+        int at = inBatch;
+        long position = ring.done;
+        for (long end = ring.offered; at < length && position < end; position++) {
+            long header = Raw.getLong(payload + at);
+            int size = Cell.length(header);
+            WorkRecord sink = ring.get(position);
+            long target = sink.plainAddress();
+            if (target == 0 || size > Cell.SHORT_ROOM || size > sink.length() || Cell.batched(size) > length - at) {
+                break;
+            }
+            Raw.copy(payload + at + Long.BYTES, target, size);
+            sink.received(size, solicited(header), 0);
+            at += Cell.batched(size);
+        }
+        ring.done = position;
+        inBatch = at;
+        return at;
     }
 
     private boolean execute(long header, long cell) {

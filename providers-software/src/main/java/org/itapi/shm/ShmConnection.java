@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import org.itapi.kit.poll.RingReader;
+import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -20,7 +22,7 @@ import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code shm} connection once it has its memory: its steps, the messages on its socket, and its end. */
-abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, Movable {
+abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, Movable, RingReader {
     static final Duration RETRY = Duration.ofMillis(2);
 
     enum Phase {
@@ -47,6 +49,10 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
 
     @Nullable
     ShmInfo info;
+
+    // Behind a wrapper these stay empty, and the kit's queues have all the work.
+    private WorkRing sendRing = new WorkRing();
+    private WorkRing receiveRing = sendRing;
 
     private boolean leaving;
     private boolean left;
@@ -82,7 +88,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
                         channel,
                         socket,
                         exported,
-                        new Traffic.Queues(sends, receives, responder, owner),
+                        new Traffic.Queues(sends, receives, responder, owner, sendRing, receiveRing),
                         device.housekeeping));
         socket.watch(this::readSocket);
     }
@@ -175,6 +181,22 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     final Fault unexpected(ControlMessages.Message message) {
         return ControlMessages.violation(
                 "a " + message.getClass().getSimpleName() + " message while this side was " + phase);
+    }
+
+    @Override
+    public void ringsShared(WorkRing sharedSends, WorkRing sharedReceives) {
+        sendRing = sharedSends;
+        receiveRing = sharedReceives;
+    }
+
+    @Override
+    public boolean executeNow(WorkRequest request) {
+        Traffic open = traffic;
+        if (open == null || hungUp || peerState != Channel.OPEN || !open.executeNow(request)) {
+            return false;
+        }
+        noteTraffic();
+        return true;
     }
 
     @Override

@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import org.itapi.runtime.ring.WorkRing;
+import org.itapi.spi.WorkRequest;
 import java.util.OptionalInt;
 import java.util.concurrent.Executor;
 import org.itapi.kit.ReceiveQueue;
@@ -10,7 +12,13 @@ import org.itapi.spi.WorkOwner;
 /** The data path of an established connection: its parts, and the doorbell between them and the peer. */
 final class Traffic {
     /** The kit's side of the connection. */
-    record Queues(SendQueue sends, ReceiveQueue receives, Responder responder, WorkOwner owner) {}
+    record Queues(
+            SendQueue sends,
+            ReceiveQueue receives,
+            Responder responder,
+            WorkOwner owner,
+            WorkRing sendRing,
+            WorkRing receiveRing) {}
 
     final Receiver receiver;
     final Transmitter transmitter;
@@ -18,6 +26,7 @@ final class Traffic {
     final PeerExports exported;
     private final Channel channel;
     private final UnixSocket socket;
+    private final SendQueue sends;
     private final Outbox out;
     private final Answers answers;
     private boolean unfinished;
@@ -26,10 +35,11 @@ final class Traffic {
         this.channel = channel;
         this.socket = socket;
         this.exported = exported;
+        sends = queues.sends;
         out = new Outbox(channel);
         direct = new DirectAccess(channel, housekeeping);
         answers = new Answers(out, queues.responder);
-        transmitter = new Transmitter(queues.sends, out, direct, exported, queues.owner);
+        transmitter = new Transmitter(queues, out, direct, exported);
         receiver = new Receiver(channel, queues, transmitter, answers, direct, exported);
     }
 
@@ -40,7 +50,7 @@ final class Traffic {
             answers.run();
         }
         // Answers go first, and a short request must not hide that they are still blocked.
-        unfinished = requests && !out.isBlocked() && transmitter.run();
+        unfinished = requests && sends.hasUnsent() && !out.isBlocked() && transmitter.run();
         return tellPeer() || receiver.isMidPull();
     }
 
@@ -54,6 +64,17 @@ final class Traffic {
             socket.ring();
         }
         return news != 0 || consumed;
+    }
+
+    /** Carries out a short Send, or a direct Write or Read, with nothing ahead of it in the send queue. */
+    boolean executeNow(WorkRequest request) {
+        if (!transmitter.executeNow(request)) {
+            return false;
+        }
+        if (out.takeWrote() && channel.takeDoorbellRequest(Channel.WANT_INPUT)) {
+            socket.ring();
+        }
+        return true;
     }
 
     /** Safe without the lock, as a hint. */

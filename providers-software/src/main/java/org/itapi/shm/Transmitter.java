@@ -1,5 +1,7 @@
 package org.itapi.shm;
 
+import org.itapi.kit.Fault;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
@@ -18,6 +20,7 @@ final class Transmitter {
     private static final long LONGEST_PULL = 256 << 20;
 
     private final SendQueue sends;
+    private final WorkRing ring;
     private final Outbox out;
     private final DirectAccess direct;
     private final PeerExports exported;
@@ -34,17 +37,22 @@ final class Transmitter {
     private boolean written;
     private int pulls;
 
-    Transmitter(SendQueue sends, Outbox out, DirectAccess direct, PeerExports exported, WorkOwner owner) {
-        this.sends = sends;
+    Transmitter(Traffic.Queues queues, Outbox out, DirectAccess direct, PeerExports exported) {
+        sends = queues.sends();
+        ring = queues.sendRing();
         this.out = out;
         this.direct = direct;
         this.exported = exported;
-        this.owner = owner;
+        owner = queues.owner();
     }
 
     /** Transmits until nothing is left or there is no room. True means that it stopped only to let go of the lock. */
     boolean run() {
         budget = DirectAccess.PIECE;
+        if (ring.done == ring.sent && ring.offered - ring.sent > 1) {
+            ring.sent = out.addToBatches(ring, ring.sent, ring.offered);
+            ring.done = ring.sent;
+        }
         for (WorkRequest request = sends.next(); request != null; request = sends.next()) {
             if (budget <= 0 || !transmit(request)) {
                 return budget <= 0;
@@ -52,6 +60,24 @@ final class Transmitter {
             position = 0;
         }
         return false;
+    }
+
+    /** Carries out a request that needs no more than one cell or one direct copy, or returns false having done nothing. */
+    boolean executeNow(WorkRequest request) {
+        Operation operation = request.operation();
+        try {
+            if (operation == Operation.SEND) {
+                return isShort(request) && !out.isBlocked() && out.sendShort(request, solicited(request));
+            }
+            return !request.hasImmediate()
+                    && request.length() <= DirectAccess.PIECE
+                    && mayStartDirect()
+                    && direct.execute(request, 0) > 0
+                    && countDirect();
+        } catch (Fault fault) {
+            // A step meets it again, and can report it.
+            return false;
+        }
     }
 
     void pullAnswered() {
@@ -184,16 +210,21 @@ final class Transmitter {
      * executed everything earlier, so that order holds across both paths.
      */
     private boolean tryDirect(WorkRequest request) {
-        if (!goesDirect && (direct.imports.isEmpty() || position != 0 || sends.awaited() != null || !out.isDrained())) {
+        if (!goesDirect && (position != 0 || sends.awaited() != null || !mayStartDirect())) {
             return false;
         }
         long moved = direct.execute(request, position);
         position += moved;
         budget -= moved;
         goesDirect = moved > 0 && position < request.length();
-        if (moved == 0 || goesDirect) {
-            return false;
-        }
+        return moved > 0 && !goesDirect && countDirect();
+    }
+
+    private boolean mayStartDirect() {
+        return !direct.imports.isEmpty() && out.isDrained();
+    }
+
+    private boolean countDirect() {
         owner.count(Counter.DIRECT_OPERATIONS);
         return true;
     }

@@ -53,7 +53,7 @@ public final class ShmRaces {
     public static class WakeUpForInput {
         private final Rings rings = new Rings();
         private final Receiver receiver =
-                new Receiver(rings.reader, new Traffic.Queues(null, null, null, null), null, null, null, null);
+                new Receiver(rings.reader, new Traffic.Queues(null, null, null, null, null, null), null, null, null, null);
 
         @Actor
         public void write(ZZ_Result result) {

@@ -14,10 +14,9 @@ import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkOwner;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a completion. Enums are kept as numbers, because storing a reference runs the collector's barrier. */
+/** The fields of a completion. Its source, vendor code and status count only if its marks say so. */
 @SuppressWarnings({"EnumOrdinal", "ReferenceEquality"})
 abstract class CompletionData implements CompletionFields {
-    private static final Operation[] OPERATIONS = Operation.values();
     private static final VarHandle MARKS = FieldHandles.of(MethodHandles.lookup(), "marks", int.class);
     private static final Status[] STATUSES = Status.values();
 
@@ -28,24 +27,21 @@ abstract class CompletionData implements CompletionFields {
     private long vendorCode;
     private int data;
     private int marks;
-    private byte operation;
     private byte status;
 
     final void fill(CompletionSource from, WorkRecord record) {
         if (tag != from) {
             tag = from;
         }
-        DatagramAddress sender = record.source();
-        if (source != sender) {
-            source = sender;
-        }
         cookie = record.cookie;
         length = record.moved;
-        vendorCode = record.vendorCode();
         data = record.data;
         marks = record.marks;
-        operation = (byte) record.reportedAs().ordinal();
-        status = (byte) record.status().ordinal();
+        if (record.has(WorkRecord.DETAILED)) {
+            source = record.source();
+            vendorCode = record.vendorCode();
+            status = (byte) record.status().ordinal();
+        }
     }
 
     /** Gives a shared receive's place back to its queue, once: the consumer and a close may both try. */
@@ -62,7 +58,6 @@ abstract class CompletionData implements CompletionFields {
         copy.vendorCode = vendorCode;
         copy.data = data;
         copy.marks = marks;
-        copy.operation = operation;
         copy.status = status;
     }
 
@@ -85,7 +80,7 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final Operation operation() {
-        return OPERATIONS[operation];
+        return WorkRecord.reportedAs(marks);
     }
 
     @Override
@@ -100,7 +95,7 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final Status status() {
-        return STATUSES[status];
+        return isSuccess() ? Status.SUCCESS : STATUSES[status];
     }
 
     @Override
@@ -110,7 +105,7 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final long vendorCode() {
-        return vendorCode;
+        return isSuccess() ? 0 : vendorCode;
     }
 
     @Override
@@ -136,7 +131,7 @@ abstract class CompletionData implements CompletionFields {
 
     @Override
     public final DatagramAddress source() {
-        if (source == null || !isSuccess()) {
+        if (source == null || !isSuccess() || (marks & WorkRecord.DETAILED) == 0) {
             throw Errors.of(
                     Status.INVALID_STATE,
                     "Only a received datagram has a source. Check the operation and its status first.");

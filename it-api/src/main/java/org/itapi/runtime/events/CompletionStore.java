@@ -1,5 +1,6 @@
 package org.itapi.runtime.events;
 
+import org.itapi.runtime.ring.WorkRing;
 import com.lmax.disruptor.BusySpinWaitStrategy;
 import com.lmax.disruptor.InsufficientCapacityException;
 import com.lmax.disruptor.MultiProducerSequencer;
@@ -71,13 +72,29 @@ final class CompletionStore {
 
     /** Adds a completion as the consumer, or returns false if it must go behind others. */
     boolean addOwn(CompletionSource source, WorkRecord record) {
-        long tail = ownTail;
-        if (tail - ownHead >= own.length - 1 || hasShared()) {
+        if (ownRoom() == 0) {
             return false;
         }
+        long tail = ownTail;
         own[(int) tail & (own.length - 1)].fill(source, record);
         OWN_TAIL.setRelease(this, tail + 1);
         return true;
+    }
+
+    /** Adds records from a position as the consumer, up to a count, and returns how many. */
+    int addOwn(CompletionSource source, WorkRing records, long from, int count) {
+        int added = Math.min(count, ownRoom());
+        CompletionSlot[] mine = own;
+        long tail = ownTail;
+        for (int i = 0; i < added; i++) {
+            mine[(int) (tail + i) & (mine.length - 1)].fill(source, records.get(from + i));
+        }
+        OWN_TAIL.setRelease(this, tail + added);
+        return added;
+    }
+
+    private int ownRoom() {
+        return hasShared() ? 0 : own.length - 1 - (int) (ownTail - ownHead);
     }
 
     /** Adds a completion from any thread, with a full fence. */
@@ -119,6 +136,16 @@ final class CompletionStore {
             OWN_HEAD.setRelease(this, head + 1);
             return own[(int) head & (own.length - 1)];
         }
+        return takeShared();
+    }
+
+    /** Tells the consumer whether fewer than so many completions are queued. */
+    boolean hasFewerThan(int count) {
+        long mine = ownTail - ownHead;
+        return mine < count && mine + ring.getCursor() - consumed.get() + spilledNow < count;
+    }
+
+    private @Nullable CompletionSlot takeShared() {
         // Read first, so that the ring shows all that came before a spilled completion.
         boolean hasSpilled = spilledNow > 0;
         long next = consumed.get() + 1;

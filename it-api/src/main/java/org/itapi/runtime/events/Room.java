@@ -30,10 +30,11 @@ final class Room {
         return inUse() + places <= size;
     }
 
-    boolean reserve(int places) {
+    /** Reserves some places, if there are as many as are needed. */
+    boolean reserve(int needed, int places) {
         while (true) {
             long before = shared;
-            if (before + (long) CONSUMERS.getAcquire(this) + places > size) {
+            if (before + (long) CONSUMERS.getAcquire(this) + needed > size) {
                 if (before == shared) {
                     return false;
                 }
@@ -44,8 +45,8 @@ final class Room {
     }
 
     /** For the owner of an exclusive dispatcher, who is also its consumer. */
-    boolean reserveAsConsumer(int places) {
-        if (!has(places)) {
+    boolean reserveAsConsumer(int needed, int places) {
+        if (!has(needed)) {
             return false;
         }
         CONSUMERS.setRelease(this, consumers + places);

@@ -1,5 +1,6 @@
 package org.itapi.runtime.events;
 
+import org.itapi.runtime.ring.WorkRing;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -69,19 +70,20 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
      */
     public boolean admit(int needed, int reserved) {
         boolean owned = isOwnedByCaller();
-        do {
-            if ((needed == reserved || room.has(needed))
-                    && (reserved == 0 || (owned ? room.reserveAsConsumer(reserved) : room.reserve(reserved)))) {
-                return true;
-            }
-        } while (reclaim());
-        return false;
+        return tryAdmit(needed, reserved, owned) || (reclaim() && tryAdmit(needed, reserved, owned));
+    }
+
+    private boolean tryAdmit(int needed, int reserved, boolean owned) {
+        if (reserved == 0) {
+            return room.has(needed);
+        }
+        return owned ? room.reserveAsConsumer(needed, reserved) : room.reserve(needed, reserved);
     }
 
     /** Reserves room for a shared queue, from any thread. */
     public boolean reserve(int places) {
         reclaim();
-        return room.reserve(places);
+        return room.reserve(places, places);
     }
 
     /** Frees room that no queued completion holds. */
@@ -129,6 +131,13 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         }
     }
 
+    /** Queues finished records that all have their room, as {@link #add} does. */
+    public void addRun(CompletionSource source, WorkRing records, long from, int count, boolean asConsumer) {
+        for (int i = asConsumer ? store.addOwn(source, records, from, count) : 0; i < count; i++) {
+            store.add(source, records.get(from + i));
+        }
+    }
+
     /** Wakes whoever waits for the completions just added. A poller does that when it leaves some. */
     public void added(boolean asConsumer) {
         if (!asConsumer || !lending) {
@@ -150,7 +159,7 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         int count = 0;
         if (enter(owned)) {
             try {
-                if (store.size() < limit) {
+                if (store.hasFewerThan(limit)) {
                     queue.poll(limit);
                 }
                 for (CompletionSlot slot; count < limit && isOpen() && (slot = consume()) != null; count++) {
@@ -211,7 +220,7 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
                 consumer.unlock();
             }
         }
-        if (store.size() > 0) {
+        if (store.ownSize() > 0) {
             if (!owned) {
                 // They may have been added with plain stores, and a waiter may be just about to sleep.
                 VarHandle.fullFence();

@@ -23,8 +23,8 @@ public final class Counters implements Statistics {
     public long events;
     public long registered;
 
-    public void succeeded(Operation operation, long bytes) {
-        values[operation.ordinal()]++;
+    public void succeeded(Operation operation, int count, long bytes) {
+        values[operation.ordinal()] += count;
         values[BYTES + operation.ordinal()] += bytes;
     }
 

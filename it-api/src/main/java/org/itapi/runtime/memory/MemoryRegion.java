@@ -64,7 +64,7 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
     }
 
     private void showRegistered(Region region, MemorySegment segment, MemoryOptions options) {
-        registered = new MemoryView(this, region, segment, options, region.key(), origin);
+        registered = new MemoryView(this, region, segment, options, region.key(), origin, memory.messageSize);
         show(registered);
     }
 
@@ -73,7 +73,7 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
                 link == null
                         ? null
                         : new MemoryView(
-                                this, (Region) link.target(), link.memory(), link.options(), link.key, origin));
+                                this, (Region) link.target(), link.memory(), link.options(), link.key, origin, memory.messageSize));
     }
 
     private void show(@Nullable MemoryView next) {

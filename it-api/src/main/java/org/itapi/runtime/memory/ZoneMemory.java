@@ -1,5 +1,6 @@
 package org.itapi.runtime.memory;
 
+import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -34,7 +35,7 @@ public final class ZoneMemory {
     /** The links that may be in force, by key, for Sends that unlink one. */
     final Map<Integer, Binding> bindings = new ConcurrentHashMap<>();
 
-    private final long messageSize;
+    final long messageSize;
 
     public ZoneMemory(ProtectionZone zone, Features features, Deadlines deadlines, Zone provider) {
         this.zone = zone;
@@ -47,6 +48,13 @@ public final class ZoneMemory {
     /** Checks one slice for a post. Under an endpoint's lock, the region then stays registered until that is released. */
     public MemoryView check(LocalMemoryRegion region, long offset, long length, boolean sink) {
         MemoryView view = region instanceof MemoryRegion own && own.memory == this ? own.view() : null;
+        return view != null && view.simple && Ranges.fit(offset, length, view.length)
+                ? view
+                : checkFully(region, view, offset, length, sink);
+    }
+
+    private MemoryView checkFully(
+            LocalMemoryRegion region, @Nullable MemoryView view, long offset, long length, boolean sink) {
         if (view == null) {
             throw unusable(region);
         }

@@ -18,6 +18,9 @@ public final class MemoryView {
     /** Whether the arena is the caller's, who may close it at any time. */
     public final boolean foreign;
 
+    /** Whether a post need check nothing but its range. */
+    public final boolean simple;
+
     private volatile long address;
     private volatile boolean current = true;
 
@@ -34,7 +37,8 @@ public final class MemoryView {
             MemorySegment segment,
             MemoryOptions options,
             int key,
-            Origin origin) {
+            Origin origin,
+            long messageSize) {
         this.handle = handle;
         this.region = region;
         this.segment = segment;
@@ -43,6 +47,7 @@ public final class MemoryView {
         this.options = options.withReadOnly(!writable);
         length = segment.byteSize();
         foreign = origin == Origin.FOREIGN;
+        simple = writable && !foreign && length <= messageSize;
         address = origin == Origin.ALLOCATED ? segment.address() : 0;
     }
 

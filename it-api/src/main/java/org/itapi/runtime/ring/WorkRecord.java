@@ -1,5 +1,6 @@
 package org.itapi.runtime.ring;
 
+import java.util.Arrays;
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.itapi.DatagramAddress;
@@ -56,6 +57,15 @@ public final class WorkRecord implements WorkRequest {
     private static final int SOURCE = 1 << 19;
     private static final int VENDOR_CODE = 1 << 20;
 
+    /** The marks whose completion has more than the flat fields. */
+    public static final int DETAILED = FAILED | SOURCE;
+
+    private static final int OPERATION_SHIFT = 24;
+
+    /** The bits that hold the operation. */
+    public static final int OPERATION = 0xf << OPERATION_SHIFT;
+
+    private static final Operation[] OPERATIONS = Arrays.copyOf(Operation.values(), 16);
     private static final int RECEIVE_FLAGS = WorkOwner.SOLICITED | WorkOwner.IMMEDIATE | WorkOwner.UNLINKED;
     private static final Status[] STATUSES = Status.values();
 
@@ -73,7 +83,7 @@ public final class WorkRecord implements WorkRequest {
     public @Nullable WorkRequest standsFor;
 
     private long id;
-    private Operation operation = Operation.RECEIVE;
+    
     private PostFlags flags = PostFlags.NONE;
     private @Nullable MemoryView memory;
     private long offset;
@@ -90,19 +100,24 @@ public final class WorkRecord implements WorkRequest {
         return (flags.has(PostFlags.QUIET) ? QUIET : 0) | (flags.has(PostFlags.UNSIGNALLED) ? SILENT : 0);
     }
 
+    public static int markOf(Operation operation) {
+        return operation.ordinal() << OPERATION_SHIFT;
+    }
+
+    /** Returns the operation that a completion with these marks names. */
+    public static Operation reportedAs(int marks) {
+        return (marks & COMPLETES_READ) != 0 ? Operation.READ : OPERATIONS[(marks & OPERATION) >>> OPERATION_SHIFT];
+    }
+
     /** Begins an operation. Follow it with one of the methods that set the buffer. */
     public void start(long id, Operation operation, long cookie, PostFlags flags, int marks, int key, long address) {
         this.id = id;
         this.cookie = cookie;
-        this.marks = marks;
+        this.marks = marks | markOf(operation);
         this.key = key;
         remoteAddress = address;
-        if (this.operation != operation) {
-            this.operation = operation;
-        }
-        if (this.flags != flags) {
-            this.flags = flags;
-        }
+        
+        setFlags(flags);
     }
 
     public void setBuffer(MemoryView view, long offset, long length) {
@@ -115,6 +130,7 @@ public final class WorkRecord implements WorkRequest {
     }
 
     public void clearBuffer() {
+        memory = null;
         length = 0;
         moved = 0;
     }
@@ -137,16 +153,14 @@ public final class WorkRecord implements WorkRequest {
     }
 
     /** Becomes a copy of a Send, Write or Read that a list has prepared. */
-    public void copy(long newId, WorkRecord prepared, PostFlags newFlags, int moreMarks) {
-        start(
-                newId,
-                prepared.operation,
-                prepared.cookie,
-                newFlags,
-                (prepared.marks & ~GATHER) | moreMarks,
-                prepared.key,
-                prepared.remoteAddress);
+    public void copy(long newId, WorkRecord prepared, int moreMarks) {
+        id = newId;
+        cookie = prepared.cookie;
+        marks = (prepared.marks & ~GATHER) | moreMarks;
+        key = prepared.key;
+        remoteAddress = prepared.remoteAddress;
         data = prepared.data;
+        setFlags(prepared.flags);
         if (prepared.has(GATHER)) {
             clearBuffer();
             for (int i = 0; i < prepared.sliceCount(); i++) {
@@ -154,6 +168,12 @@ public final class WorkRecord implements WorkRequest {
             }
         } else {
             setBuffer(prepared.view(0), prepared.offset, prepared.length);
+        }
+    }
+
+    public void setFlags(PostFlags newFlags) {
+        if (flags != newFlags) {
+            flags = newFlags;
         }
     }
 
@@ -213,7 +233,7 @@ public final class WorkRecord implements WorkRequest {
         PostedLink link = link();
         rare().link = null;
         marks &= ~LINK;
-        link.settle(operation == Operation.LINK, !has(FAILED));
+        link.settle(operation() == Operation.LINK, !has(FAILED));
     }
 
     /** Returns the request that a transport should see here. */
@@ -236,7 +256,7 @@ public final class WorkRecord implements WorkRequest {
                 return false;
             }
         }
-        return (!has(LINK) || operation == Operation.UNLINK || link().hasTarget())
+        return (!has(LINK) || operation() == Operation.UNLINK || link().hasTarget())
                 && (!has(ROUTE) || Objects.requireNonNull(rare().route).isOpen());
     }
 
@@ -245,13 +265,9 @@ public final class WorkRecord implements WorkRequest {
      * memory that the zone allocated and has not freed. For any other buffer it returns 0.
      */
     public long plainAddress() {
-        long base = has(GATHER) || length == 0 ? 0 : view(0).address();
+        MemoryView view = memory;
+        long base = view == null || has(GATHER) ? 0 : view.address();
         return base == 0 ? 0 : base + offset;
-    }
-
-    /** Returns the operation that the completion names. */
-    public Operation reportedAs() {
-        return has(COMPLETES_READ) ? Operation.READ : operation;
     }
 
     public Status status() {
@@ -298,7 +314,7 @@ public final class WorkRecord implements WorkRequest {
 
     @Override
     public Operation operation() {
-        return operation;
+        return OPERATIONS[(marks & OPERATION) >>> OPERATION_SHIFT];
     }
 
     @Override

@@ -28,6 +28,9 @@ public final class WorkRing {
     /** Whether the provider must take no more shared receives, because the endpoint holds too many. */
     public boolean paused;
 
+    /** Whether the provider must be told when {@code offered} moves. One that looks when a message comes need not be. */
+    public boolean wantsNotice = true;
+
     private WorkRecord[] records = {};
 
     public WorkRing() {}
@@ -40,6 +43,10 @@ public final class WorkRing {
     /** Returns how many records are posted and not yet reported. */
     public int size() {
         return (int) (posted - reported);
+    }
+
+    public int capacity() {
+        return records.length;
     }
 
     /** Makes sure that so many records after the posted ones can be filled. */

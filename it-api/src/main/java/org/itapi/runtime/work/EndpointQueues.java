@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** An endpoint's two queues, with their lock and counters. Connected and datagram endpoints have one each. */
 public final class EndpointQueues implements CompletionSource.Owner {
+    private static final Operation[] OPERATIONS = Operation.values();
+
     public final ZoneMemory memory;
     public final EndpointLock lock;
     public final Counters counters = new Counters();
@@ -75,12 +77,28 @@ public final class EndpointQueues implements CompletionSource.Owner {
     }
 
     @SuppressWarnings("EnumOrdinal") // Ordinals are bit positions in memory only.
+    static int bit(Operation operation) {
+        return 1 << operation.ordinal();
+    }
+
     void admit(Operation operation) {
-        int bit = 1 << operation.ordinal();
-        if ((admitted & bit) == 0) {
-            rules.admit(operation);
-            admitted |= bit;
+        admitAll(bit(operation));
+    }
+
+    /** Throws unless the endpoint takes some operations now, given as their {@link #bit}s. */
+    void admitAll(int operations) {
+        if ((operations & ~admitted) != 0) {
+            consultRules(operations);
         }
+    }
+
+    private void consultRules(int operations) {
+        for (Operation operation : OPERATIONS) {
+            if ((operations & bit(operation)) != 0) {
+                rules.admit(operation);
+            }
+        }
+        admitted |= operations;
     }
 
     /** Has each operation admitted anew. Call it under the lock when the endpoint's state changes, or it closes. */

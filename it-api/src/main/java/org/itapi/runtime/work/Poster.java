@@ -61,7 +61,7 @@ public final class Poster {
             try {
                 WorkRecord record = draft(receives, Operation.RECEIVE, cookie, flags, 0, 0, 0);
                 record.setBuffer(memory.check(region, offset, length, true), offset, length);
-                if (receives.commit(record)) {
+                if (receives.commitReceive(record)) {
                     return true;
                 }
             } finally {
@@ -93,8 +93,9 @@ public final class Poster {
                 receives.makeRoom(count);
                 if (receives.reserve(count, count)) {
                     WorkRing ring = receives.ring;
+                    long first = ring.posted;
                     for (int i = 0; i < count; i++) {
-                        long id = ring.posted + i;
+                        long id = first + i;
                         WorkRecord record = ring.get(id);
                         record.start(id, Operation.RECEIVE, firstCookie + i, PostFlags.NONE, WorkRecord.RESERVED, 0, 0);
                         record.setBuffer(view, offset + i * stride, length);
@@ -138,7 +139,7 @@ public final class Poster {
                         record.setOperands(operand, expected, length);
                     }
                 }
-                if (sends.commit(record)) {
+                if (sends.commitSend(record)) {
                     return true;
                 }
             } finally {
@@ -185,7 +186,7 @@ public final class Poster {
                 if (rareParts != null) {
                     rareParts.accept(record);
                 }
-                if (queue.commit(record)) {
+                if (operation == Operation.RECEIVE ? queue.commitReceive(record) : queue.commitSend(record)) {
                     return true;
                 }
             } finally {
@@ -215,7 +216,7 @@ public final class Poster {
                 WorkRecord record = draft(sends, Operation.SEND, cookie, flags, 0, 0, 0);
                 record.setBuffer(memory.check(region, offset, length, false), offset, length);
                 record.setRoute(route, route.destination);
-                if (sends.commit(record)) {
+                if (sends.commitSend(record)) {
                     return true;
                 }
             } finally {

@@ -1,5 +1,6 @@
 package org.itapi.runtime.work;
 
+import org.jspecify.annotations.Nullable;
 import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
 import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
 import static org.itapi.runtime.work.Poster.checkFlags;
@@ -25,7 +26,12 @@ final class PreparedSends implements SendList {
     private WorkRecord[] records = {};
     private int size;
     private int signalled;
-    private boolean gathers;
+    
+    /** The operations in the list, as the marks of {@link EndpointQueues#admitAll}. */
+    private int operations;
+
+    /** The one view that all slices are in, or null if there are several. */
+    private @Nullable MemoryView onlyView;
 
     PreparedSends(EndpointQueues queues, Poster poster) {
         this.queues = queues;
@@ -97,6 +103,11 @@ final class PreparedSends implements SendList {
         if (size == records.length) {
             grow();
         }
+        if (size > 0) {
+            records[size - 1].setFlags(records[size - 1].flags().with(PostFlags.MORE));
+        }
+        onlyView = size == 0 || view.equals(onlyView) ? view : null;
+        operations |= EndpointQueues.bit(operation);
         WorkRecord record = records[size++];
         record.start(0, operation, cookie, flags, marks | WorkRecord.marksOf(flags), key, address);
         record.setBuffer(view, offset, length);
@@ -128,7 +139,7 @@ final class PreparedSends implements SendList {
         queues.memory.checkShape(last.sliceCount() + 1, last.length() + length, poster.gatherLimit(operation));
         Ranges.checkRemote(last.remoteAddress(), last.length() + length);
         last.addSlice(view, offset, length);
-        gathers = true;
+        onlyView = view.equals(onlyView) ? view : null;
         return this;
     }
 
@@ -141,7 +152,7 @@ final class PreparedSends implements SendList {
     public SendList clear() {
         size = 0;
         signalled = 0;
-        gathers = false;
+        operations = 0;
         return this;
     }
 
@@ -166,24 +177,29 @@ final class PreparedSends implements SendList {
 
     private boolean commit() {
         int count = size;
-        boolean fits = sends.makeRoom(count);
-        WorkRing ring = sends.ring;
-        for (int i = 0; i < count; i++) {
-            WorkRecord prepared = records[i];
-            queues.admit(prepared.operation());
-            if (gathers || !prepared.view(0).isCurrent()) {
-                checkAgain(prepared);
+        queues.admitAll(operations);
+        if (onlyView == null || !onlyView.isCurrent()) {
+            onlyView = null;
+            for (int i = 0; i < count; i++) {
+                checkAgain(records[i]);
             }
-            if (fits) {
-                PostFlags flags = i < count - 1 ? prepared.flags().with(PostFlags.MORE) : prepared.flags();
-                long id = ring.posted + i;
-                ring.get(id).copy(id, prepared, flags, sends.reservation(prepared.marks));
+        }
+        if (sends.makeRoom(count)) {
+            WorkRing ring = sends.ring;
+            long first = ring.posted;
+            for (int i = 0; i < count; i++) {
+                WorkRecord prepared = records[i];
+                ring.get(first + i).copy(first + i, prepared, sends.reservation(prepared.marks));
             }
         }
         if (!sends.reserve(count, signalled)) {
             return false;
         }
-        sends.submit(count, records[count - 1].flags().has(PostFlags.MORE));
+        if (count == 1) {
+            sends.submitSend(sends.ring.get(sends.ring.posted));
+        } else {
+            sends.submit(count, records[count - 1].flags().has(PostFlags.MORE));
+        }
         return true;
     }
 

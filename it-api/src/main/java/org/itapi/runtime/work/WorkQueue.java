@@ -1,5 +1,6 @@
 package org.itapi.runtime.work;
 
+import java.util.Objects;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Operation;
@@ -24,6 +25,9 @@ public final class WorkQueue {
     /** The marks of a record that needs more than a count and a completion. */
     private static final int UNUSUAL = WorkRecord.FAILED | WorkRecord.HIDDEN | WorkRecord.LINK | WorkOwner.UNLINKED;
 
+    /** The marks that records must share to be completed as one run. */
+    private static final int KIND = UNUSUAL | WorkRecord.OPERATION | WorkRecord.SILENT | WorkRecord.RESERVED;
+
     public final WorkDispatcher dispatcher;
 
     final WorkRing ring = new WorkRing();
@@ -32,7 +36,11 @@ public final class WorkQueue {
     private final boolean sending;
     private int depth;
     private @Nullable Feed feed;
+    private @Nullable WorkQueues provider;
     private @Nullable WorkRecord scratch;
+
+    /** Posts before this position are known to have a record, within the depth. */
+    private long freeUntil;
 
     /** Whether a new post must wait its turn in {@link #offerHeld}. */
     private boolean holding = true;
@@ -55,6 +63,7 @@ public final class WorkQueue {
 
     void setDepth(int newDepth) {
         depth = newDepth;
+        freeUntil = 0;
     }
 
     public int outstanding() {
@@ -63,27 +72,64 @@ public final class WorkQueue {
 
     /** Returns the record for the next post. Filling it changes nothing until it is committed. */
     WorkRecord draft() {
-        if (ring.size() >= depth) {
-            return scratch();
-        }
-        ring.makeRoom(1);
-        return ring.get(ring.posted);
+        long position = ring.posted;
+        return position < freeUntil || findFree() ? ring.get(position) : scratch();
     }
 
-    /** Posts the draft, or returns false if there is no room. */
-    boolean commit(WorkRecord draft) {
+    private boolean findFree() {
+        if (ring.size() < depth) {
+            ring.makeRoom(1);
+        }
+        freeUntil = ring.reported + Math.min(depth, ring.capacity());
+        return ring.posted < freeUntil;
+    }
+
+    /** Posts a draft for the receive queue, or returns false if there is no room. */
+    boolean commitReceive(WorkRecord draft) {
         if (!reserve(draft)) {
             return false;
         }
-        submit(1, draft.flags().has(PostFlags.MORE));
+        submit(1, false);
         return true;
+    }
+
+    /** Posts a draft for the send queue, or returns false if there is no room. */
+    boolean commitSend(WorkRecord draft) {
+        if (!reserve(draft)) {
+            return false;
+        }
+        submitSend(draft);
+        return true;
+    }
+
+    /**
+     * Posts a draft that has its room. With nothing ahead of it and nothing to follow, the provider may finish it on the
+     * spot, and then it need not pass the cursors at all.
+     */
+    void submitSend(WorkRecord draft) {
+        boolean more = draft.flags().has(PostFlags.MORE);
+        WorkQueues pair = provider;
+        if (!more && ring.size() == 0 && !holding && endpoint.mayComplete && pair != null && executeNow(pair, draft)) {
+            completeAlone(draft);
+        } else {
+            submit(1, more);
+        }
+    }
+
+    private boolean executeNow(WorkQueues pair, WorkRecord draft) {
+        try {
+            return !draft.has(WorkRecord.OPERANDS) && pair.executeNow(draft);
+        } catch (RuntimeException | Error e) {
+            cancel(draft);
+            throw e;
+        }
     }
 
     /** Finds room for the draft. Follow it with a submit, or with {@link #cancel}. */
     boolean reserve(WorkRecord draft) {
         int reserved = reservation(draft.marks);
         draft.marks |= reserved;
-        return admit(1, reserved == 0 ? 0 : 1);
+        return ring.posted < freeUntil ? dispatcher.admit(1, reserved == 0 ? 0 : 1) : refuseForDepth();
     }
 
     void cancel(WorkRecord draft) {
@@ -111,7 +157,7 @@ public final class WorkQueue {
 
     /** Finds room for several drafts, of which some are signalled. Follow it with {@link #submit}. */
     boolean reserve(int count, int signalled) {
-        return admit(count, silentNeedRoom ? count : signalled);
+        return ring.size() + count <= depth ? dispatcher.admit(count, silentNeedRoom ? count : signalled) : refuseForDepth();
     }
 
     /** Returns the mark that says whether a record with these marks gets a place in the dispatcher. */
@@ -119,23 +165,21 @@ public final class WorkQueue {
         return silentNeedRoom || (marks & WorkRecord.SILENT) == 0 ? WorkRecord.RESERVED : 0;
     }
 
-    private boolean admit(int count, int reserved) {
-        if (ring.size() + count > depth) {
-            dispatcher.requireConsumer();
-            return false;
-        }
-        return dispatcher.admit(count, reserved);
+    private boolean refuseForDepth() {
+        dispatcher.requireConsumer();
+        return false;
     }
 
     /** Posts records that are filled and have their room. */
     void submit(int count, boolean more) {
         ring.posted += count;
-        Feed provider = feed;
-        if (holding || provider == null) {
+        if (holding) {
             offerHeld();
         } else {
             ring.offered = ring.posted;
-            provider.offered(more);
+            if (ring.wantsNotice) {
+                Objects.requireNonNull(feed).offered(more);
+            }
         }
     }
 
@@ -160,9 +204,11 @@ public final class WorkQueue {
     }
 
     /** Starts to offer work, from the oldest: to a provider that works on the ring if there is one, or else by posts. */
-    public void attach(WorkQueues provider, @Nullable RingWorker worker) {
+    public void attach(WorkQueues pair, @Nullable RingWorker worker) {
+        provider = pair;
+        ring.wantsNotice |= worker == null;
         feed = worker == null
-                ? new RequestFeed(this, provider, sending)
+                ? new RequestFeed(this, pair, sending)
                 : sending ? worker::sendsOffered : _ -> worker.receivesOffered();
         silentNeedRoom = worker == null;
         ring.offered = ring.reported;
@@ -174,6 +220,7 @@ public final class WorkQueue {
     /** Offers nothing more. What the provider has, it may still finish. */
     public void detach() {
         feed = null;
+        provider = null;
         holding = true;
         silentNeedRoom = true;
     }
@@ -198,8 +245,8 @@ public final class WorkQueue {
             flush();
             return;
         }
-        Feed provider = feed;
-        if (provider == null) {
+        Feed to = feed;
+        if (to == null) {
             return;
         }
         long before = ring.offered;
@@ -213,8 +260,8 @@ public final class WorkQueue {
             ring.offered++;
         }
         holding = ring.offered < ring.posted || stop != NEVER || ring.reported < barrier;
-        if (ring.offered > before || (provider instanceof RequestFeed && ring.sent < ring.offered)) {
-            provider.offered(false);
+        if (ring.offered > before || (to instanceof RequestFeed && ring.sent < ring.offered)) {
+            to.offered(false);
         }
     }
 
@@ -283,40 +330,67 @@ public final class WorkQueue {
         completeDone();
     }
 
-    /** Completes a record that is not in the ring. */
+    /** Completes a record that has no position in the ring. */
     void completeAlone(WorkRecord record) {
-        endpoint.counters.operationFailed(record.status());
-        dispatcher.add(endpoint.source, record, false);
-        dispatcher.added(false);
+        boolean asConsumer = dispatcher.isConsumer();
+        if (complete(record, asConsumer)) {
+            dispatcher.added(asConsumer);
+        }
     }
 
     private void completeDone() {
         boolean asConsumer = dispatcher.isConsumer();
         boolean queued = false;
-        int unused = 0;
         try {
-            for (long end = ring.done; ring.reported < end; ring.reported++) {
-                WorkRecord record = ring.get(ring.reported);
-                if (!record.has(UNUSUAL)) {
-                    endpoint.counters.succeeded(record.operation(), record.moved);
-                } else if (!accountForUnusual(record)) {
-                    continue;
-                }
-                if ((record.marks & (WorkRecord.SILENT | WorkRecord.FAILED)) != WorkRecord.SILENT) {
-                    dispatcher.add(endpoint.source, record, asConsumer);
-                    queued = true;
-                } else if (record.has(WorkRecord.RESERVED)) {
-                    unused++;
+            while (ring.reported < ring.done) {
+                WorkRecord first = ring.get(ring.reported);
+                if (ring.done - ring.reported == 1 || first.has(UNUSUAL)) {
+                    queued |= complete(first, asConsumer);
+                    ring.reported++;
+                } else {
+                    queued |= completeRun(first.marks & KIND, asConsumer);
                 }
             }
         } finally {
-            if (unused > 0) {
-                dispatcher.unreserve(unused);
-            }
             if (queued) {
                 dispatcher.added(asConsumer);
             }
         }
+    }
+
+    /** Completes the plain records of one kind that come next, and tells whether they had completions to queue. */
+    private boolean completeRun(int kind, boolean asConsumer) {
+        long from = ring.reported;
+        int most = (int) (ring.done - from);
+        int count = 0;
+        long bytes = 0;
+        for (WorkRecord record; count < most && ((record = ring.get(from + count)).marks & KIND) == kind; count++) {
+            bytes += record.moved;
+        }
+        endpoint.counters.succeeded(WorkRecord.reportedAs(kind), count, bytes);
+        boolean signalled = (kind & WorkRecord.SILENT) == 0;
+        if (signalled) {
+            dispatcher.addRun(endpoint.source, ring, from, count, asConsumer);
+        } else if ((kind & WorkRecord.RESERVED) != 0) {
+            dispatcher.unreserve(count);
+        }
+        ring.reported = from + count;
+        return signalled;
+    }
+
+    /** Completes any one record, and tells whether it had a completion to queue. */
+    private boolean complete(WorkRecord record, boolean asConsumer) {
+        if (!record.has(UNUSUAL)) {
+            endpoint.counters.succeeded(record.operation(), 1, record.moved);
+        } else if (!accountForUnusual(record)) {
+            return false;
+        }
+        if ((record.marks & (WorkRecord.SILENT | WorkRecord.FAILED)) == WorkRecord.SILENT) {
+            cancel(record);
+            return false;
+        }
+        dispatcher.add(endpoint.source, record, asConsumer);
+        return true;
     }
 
     /** Counts a record and settles the link that it carried. Returns false if the next record completes for it. */
@@ -327,7 +401,7 @@ public final class WorkQueue {
         if (record.has(WorkRecord.FAILED)) {
             endpoint.counters.operationFailed(record.status());
         } else {
-            endpoint.counters.succeeded(record.reportedAs(), record.moved);
+            endpoint.counters.succeeded(WorkRecord.reportedAs(record.marks), 1, record.moved);
         }
         if (record.has(WorkRecord.LINK)) {
             record.settleLink();
