@@ -22,7 +22,8 @@ public interface WorkQueues extends Resource {
 
     /**
      * Carries out a Send, Write or Read in full before it returns, or returns false having done nothing, and the request
-     * is posted as usual. Offered only while no earlier one is unfinished. It makes no report, and uses up no ID.
+     * is posted as usual. It makes no report, and uses up no ID. The runtime may offer a request here while no earlier one
+     * is unfinished, but need not: {@link #postSend} must take every kind.
      */
     default boolean executeNow(WorkRequest request) {
         return false;

@@ -1,5 +1,6 @@
 package org.itapi.kit;
 
+import org.itapi.runtime.ring.Immediate;
 import org.itapi.kit.poll.RingReader;
 import java.time.Duration;
 import org.itapi.ConnectionInfo;
@@ -169,6 +170,11 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
             if (!ended) {
                 posted(more);
             }
+        }
+
+        @Override
+        public @Nullable Immediate immediate() {
+            return SoftQueuePair.this instanceof RingReader reader ? reader.immediate() : null;
         }
 
         @Override

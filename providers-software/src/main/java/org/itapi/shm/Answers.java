@@ -32,6 +32,10 @@ final class Answers {
     private final Responder responder;
     private final ArrayDeque<Answer> owed = new ArrayDeque<>(1);
     private final ArrayDeque<Answer> spare = new ArrayDeque<>(1);
+
+    /** How many are owed. Each step asks, and this is nearer than the queue. */
+    private int count;
+
     private OptionalInt failedId = OptionalInt.empty();
 
     Answers(Outbox out, Responder responder) {
@@ -59,7 +63,7 @@ final class Answers {
     }
 
     boolean isEmpty() {
-        return owed.isEmpty();
+        return count == 0;
     }
 
     /** Returns the Read whose answer failed, if one did. */
@@ -86,6 +90,7 @@ final class Answers {
                 answer.value = 0;
                 answer.hash = NO_BYTES;
                 spare.push(owed.removeFirst());
+                count--;
             }
         }
     }
@@ -107,6 +112,7 @@ final class Answers {
         }
         Answer answer = spare.isEmpty() ? new Answer() : spare.pop();
         owed.add(answer);
+        count++;
         return answer;
     }
 }

@@ -80,6 +80,24 @@ final class DirectAccess {
         }
     }
 
+    /** Carries out a Write or Read of one piece on bytes at an address, or returns false if it must take another way. */
+    boolean transfer(boolean write, long local, long length, int key, long address) {
+        if ((operations & (write ? WRITE : READ)) == 0 || length == 0 || length > PIECE) {
+            return false;
+        }
+        channel.announce(key);
+        try {
+            long target = locate(key, write ? WRITE_RIGHT : READ_RIGHT, address, length);
+            if (target == 0) {
+                return false;
+            }
+            Raw.copy(write ? local : target, write ? target : local, length);
+            return !wasEvicted();
+        } finally {
+            channel.retract();
+        }
+    }
+
     private static boolean update(WorkRequest request, long target, long length) {
         if ((target & 7) != 0 || length != Long.BYTES) {
             return false;

@@ -23,6 +23,7 @@ final class Imports {
     private @Nullable Mapping table;
     private long tableAddress;
     private @Nullable Import[] imports = new Import[0];
+    private @Nullable Import latest;
     private int mappings;
 
     /** @param housekeeping runs slow system calls, in order, away from the lock */
@@ -72,9 +73,14 @@ final class Imports {
 
     @Nullable
     Import find(long allocation) {
-        int index = KeyPage.index(allocation);
-        Import found = index < imports.length ? imports[index] : null;
-        return found != null && found.allocation == allocation ? found : null;
+        Import found = latest;
+        if (found == null || found.allocation != allocation) {
+            int index = KeyPage.index(allocation);
+            found = index < imports.length ? imports[index] : null;
+            found = found != null && found.allocation == allocation ? found : null;
+            latest = found;
+        }
+        return found;
     }
 
     void drop(long allocation) {
@@ -98,6 +104,7 @@ final class Imports {
         Import old = index < imports.length ? imports[index] : null;
         if (old != null) {
             imports[index] = null;
+            latest = null;
             mappings--;
             housekeeping.execute(old.mapping::close);
         }

@@ -62,6 +62,23 @@ final class Outbox {
         return true;
     }
 
+    /** As {@link #sendShort}, between steps: for bytes at an address, and the caller rings. It never counts as blocked. */
+    boolean sendAlone(long from, int length, int flags) {
+        long index = cells;
+        if (index - cellsDone >= Channel.CELLS) {
+            refresh();
+        }
+        // An answer that waits for room goes first.
+        if (index - cellsDone >= Channel.CELLS || isBlocked()) {
+            return false;
+        }
+        long cell = ring + Cell.offset(index);
+        Raw.copy(from, cell + Cell.SHORT_PAYLOAD, length);
+        Raw.putLongRelease(cell, Cell.header(index, Cell.SHORT_SEND, flags, length));
+        cells = index + 1;
+        return true;
+    }
+
     /** Adds a short Send to a batch in the bulk ring, or returns false if there is no room. {@link #flush} publishes it. */
     boolean addToBatch(WorkRequest send, int flags) {
         int length = (int) send.length();

@@ -48,6 +48,10 @@ final class Receiver {
 
     private int inBatch;
     private int budget;
+
+    /** Whether the last short Send was allowed and found a receive, so that the kit need not see the next. */
+    private boolean takesPlainSends;
+
     private boolean stopped;
     private boolean slow;
     private OptionalInt failedId = OptionalInt.empty();
@@ -128,8 +132,13 @@ final class Receiver {
         if (length > Cell.SHORT_ROOM || received != 0) {
             throw ControlMessages.violation("a short Send of " + length + " bytes, too long or inside another");
         }
+        if (takesPlainSends && ring.done < ring.offered && deliver(ring.get(ring.done), header, payload)) {
+            ring.done++;
+            return true;
+        }
         responder.allow(Operation.SEND);
         WorkRequest sink = receives.current();
+        takesPlainSends = sink != null;
         if (sink == null) {
             return false;
         }
@@ -160,27 +169,36 @@ final class Receiver {
      * allocated memory. Returns how far into the batch that got.
      */
     private int deliverPlain(long payload, int length) {
-        if (stopped || received != 0 || receives.isWaiting()) {
+        if (stopped || received != 0 || !takesPlainSends) {
             return inBatch;
         }
-        responder.allow(Operation.SEND);
         int at = inBatch;
         long position = ring.done;
         for (long end = ring.offered; at < length && position < end; position++) {
             long header = Raw.getLong(payload + at);
             int size = Cell.length(header);
-            WorkRecord sink = ring.get(position);
-            long target = sink.plainAddress();
-            if (target == 0 || size > Cell.SHORT_ROOM || size > sink.length() || Cell.batched(size) > length - at) {
+            if (size > Cell.SHORT_ROOM
+                    || Cell.batched(size) > length - at
+                    || !deliver(ring.get(position), header, payload + at + Long.BYTES)) {
                 break;
             }
-            Raw.copy(payload + at + Long.BYTES, target, size);
-            sink.received(size, solicited(header), 0);
             at += Cell.batched(size);
         }
         ring.done = position;
         inBatch = at;
         return at;
+    }
+
+    /** Fills a receive in allocated memory with a short Send, or returns false if it is another kind or too short. */
+    private static boolean deliver(WorkRecord sink, long header, long payload) {
+        int length = Cell.length(header);
+        long target = sink.plainAddress();
+        if (target == 0 || length > sink.length()) {
+            return false;
+        }
+        Raw.copy(payload, target, length);
+        sink.received(length, solicited(header), 0);
+        return true;
     }
 
     private boolean execute(long header, long cell) {

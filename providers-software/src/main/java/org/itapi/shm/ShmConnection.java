@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import org.itapi.runtime.ring.Immediate;
 import org.itapi.kit.poll.RingReader;
 import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
@@ -54,6 +55,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     private WorkRing sendRing = new WorkRing();
     private WorkRing receiveRing = sendRing;
 
+    private @Nullable ShmImmediate immediate;
     private boolean leaving;
     private boolean left;
     /** The peer's state as last seen. Its cells are all published before it changes. */
@@ -190,13 +192,15 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     }
 
     @Override
-    public boolean executeNow(WorkRequest request) {
-        Traffic open = traffic;
-        if (open == null || hungUp || peerState != Channel.OPEN || !open.executeNow(request)) {
-            return false;
+    public @Nullable Immediate immediate() {
+        immediate = traffic == null ? null : traffic.immediate(owner, this::noteTraffic);
+        return immediate;
+    }
+
+    private void stopImmediate() {
+        if (immediate != null) {
+            immediate.stop();
         }
-        noteTraffic();
-        return true;
     }
 
     @Override
@@ -247,6 +251,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     /** Ends once what the peer left behind has been executed; or tells it that this side has sent its last. */
     private void windDown(Traffic open, boolean peerEnded) {
         Channel channel = session().channel;
+        stopImmediate();
         if (!peerEnded) {
             if (!left && !open.owesAnswers()) {
                 left = true;
@@ -372,6 +377,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     final void shutDown() {
         phase = Phase.ENDED;
         traffic = null;
+        stopImmediate();
         if (session != null && !unmapQueued) {
             session.traffic.receiver.stop();
             session.socket.close();

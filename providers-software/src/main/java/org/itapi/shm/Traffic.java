@@ -66,15 +66,8 @@ final class Traffic {
         return news != 0 || consumed;
     }
 
-    /** Carries out a short Send, or a direct Write or Read, with nothing ahead of it in the send queue. */
-    boolean executeNow(WorkRequest request) {
-        if (!transmitter.executeNow(request)) {
-            return false;
-        }
-        if (out.takeWrote() && channel.takeDoorbellRequest(Channel.WANT_INPUT)) {
-            socket.ring();
-        }
-        return true;
+    ShmImmediate immediate(WorkOwner owner, Runnable noteTraffic) {
+        return new ShmImmediate(channel, socket, out, direct, owner, noteTraffic);
     }
 
     /** Safe without the lock, as a hint. */

@@ -62,24 +62,6 @@ final class Transmitter {
         return false;
     }
 
-    /** Carries out a request that needs no more than one cell or one direct copy, or returns false having done nothing. */
-    boolean executeNow(WorkRequest request) {
-        Operation operation = request.operation();
-        try {
-            if (operation == Operation.SEND) {
-                return isShort(request) && !out.isBlocked() && out.sendShort(request, solicited(request));
-            }
-            return !request.hasImmediate()
-                    && request.length() <= DirectAccess.PIECE
-                    && mayStartDirect()
-                    && direct.execute(request, 0) > 0
-                    && countDirect();
-        } catch (Fault fault) {
-            // A step meets it again, and can report it.
-            return false;
-        }
-    }
-
     void pullAnswered() {
         pulls--;
     }
@@ -210,21 +192,16 @@ final class Transmitter {
      * executed everything earlier, so that order holds across both paths.
      */
     private boolean tryDirect(WorkRequest request) {
-        if (!goesDirect && (position != 0 || sends.awaited() != null || !mayStartDirect())) {
+        if (!goesDirect && (position != 0 || sends.awaited() != null || direct.imports.isEmpty() || !out.isDrained())) {
             return false;
         }
         long moved = direct.execute(request, position);
         position += moved;
         budget -= moved;
         goesDirect = moved > 0 && position < request.length();
-        return moved > 0 && !goesDirect && countDirect();
-    }
-
-    private boolean mayStartDirect() {
-        return !direct.imports.isEmpty() && out.isDrained();
-    }
-
-    private boolean countDirect() {
+        if (moved == 0 || goesDirect) {
+            return false;
+        }
         owner.count(Counter.DIRECT_OPERATIONS);
         return true;
     }

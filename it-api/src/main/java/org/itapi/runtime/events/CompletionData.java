@@ -29,14 +29,18 @@ abstract class CompletionData implements CompletionFields {
     private int marks;
     private byte status;
 
-    final void fill(CompletionSource from, WorkRecord record) {
+    final void fill(CompletionSource from, int newMarks, long newCookie, long newLength) {
         if (tag != from) {
             tag = from;
         }
-        cookie = record.cookie;
-        length = record.moved;
+        cookie = newCookie;
+        length = newLength;
+        marks = newMarks;
+    }
+
+    final void fill(CompletionSource from, WorkRecord record) {
+        fill(from, record.marks, record.cookie, record.moved);
         data = record.data;
-        marks = record.marks;
         if (record.has(WorkRecord.DETAILED)) {
             source = record.source();
             vendorCode = record.vendorCode();

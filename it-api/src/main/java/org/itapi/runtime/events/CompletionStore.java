@@ -30,6 +30,7 @@ import org.jspecify.annotations.Nullable;
 final class CompletionStore {
     private static final int MOST_OWN = 512;
     private static final VarHandle OWN_HEAD = FieldHandles.of(MethodHandles.lookup(), "ownHead", long.class);
+    private static final VarHandle CONSUMED = FieldHandles.of(MethodHandles.lookup(), "consumed", long.class);
     private static final VarHandle OWN_TAIL = FieldHandles.of(MethodHandles.lookup(), "ownTail", long.class);
 
     /** How many completions each part has had added, or taken. */
@@ -45,7 +46,7 @@ final class CompletionStore {
 
     private final CompletionSlot[] slots;
     private final MultiProducerSequencer ring;
-    private final Sequence consumed = new Sequence();
+    private long consumed = -1;
 
     private final ArrayDeque<CompletionSlot> spilled = new ArrayDeque<>(0);
     private volatile int spilledNow;
@@ -59,7 +60,7 @@ final class CompletionStore {
         ring.addGatingSequences(new Sequence() {
             @Override
             public long get() {
-                return consumed.get() - 1;
+                return lastConsumed() - 1;
             }
         });
     }
@@ -99,30 +100,55 @@ final class CompletionStore {
 
     /** Adds a completion from any thread, with a full fence. */
     void add(CompletionSource source, WorkRecord record) {
-        long sequence = spilledNow == 0 ? claim() : -1;
-        if (sequence < 0) {
-            spill(source, record);
-            return;
-        }
+        long sequence = claim();
+        CompletionSlot slot = slotFor(sequence);
         try {
-            slots[(int) sequence & (slots.length - 1)].fill(source, record);
+            slot.fill(source, record);
         } finally {
             // A claimed slot that is never published would hold up the consumer for ever.
-            ring.publish(sequence);
+            publish(sequence, slot);
         }
     }
 
+    /** Adds a success that had no record, as the consumer if the caller is that, or else with a full fence. */
+    void addSuccess(CompletionSource source, int marks, long cookie, long length, boolean asConsumer) {
+        if (asConsumer && ownRoom() > 0) {
+            long tail = ownTail;
+            own[(int) tail & (own.length - 1)].fill(source, marks, cookie, length);
+            OWN_TAIL.setRelease(this, tail + 1);
+            return;
+        }
+        long sequence = claim();
+        CompletionSlot slot = slotFor(sequence);
+        try {
+            slot.fill(source, marks, cookie, length);
+        } finally {
+            publish(sequence, slot);
+        }
+    }
+
+    /** Returns a sequence of the ring, or -1 for a completion that must be spilled. */
     private long claim() {
         try {
-            return ring.tryNext();
+            return spilledNow == 0 ? ring.tryNext() : -1;
         } catch (InsufficientCapacityException full) {
             return -1;
         }
     }
 
-    private synchronized void spill(CompletionSource source, WorkRecord record) {
-        var slot = new CompletionSlot();
-        slot.fill(source, record);
+    private CompletionSlot slotFor(long sequence) {
+        return sequence >= 0 ? slots[(int) sequence & (slots.length - 1)] : new CompletionSlot();
+    }
+
+    private void publish(long sequence, CompletionSlot slot) {
+        if (sequence >= 0) {
+            ring.publish(sequence);
+        } else {
+            spill(slot);
+        }
+    }
+
+    private synchronized void spill(CompletionSlot slot) {
         spilled.add(slot);
         spilledEver++;
         spilledNow = spilled.size();
@@ -142,16 +168,16 @@ final class CompletionStore {
     /** Tells the consumer whether fewer than so many completions are queued. */
     boolean hasFewerThan(int count) {
         long mine = ownTail - ownHead;
-        return mine < count && mine + ring.getCursor() - consumed.get() + spilledNow < count;
+        return mine < count && mine + ring.getCursor() - lastConsumed() + spilledNow < count;
     }
 
     private @Nullable CompletionSlot takeShared() {
         // Read first, so that the ring shows all that came before a spilled completion.
         boolean hasSpilled = spilledNow > 0;
-        long next = consumed.get() + 1;
+        long next = lastConsumed() + 1;
         if (next <= ring.getCursor()) {
             CompletionSlot slot = inRing(next);
-            consumed.set(next);
+            CONSUMED.setRelease(this, next);
             return slot;
         }
         return hasSpilled ? unspill() : null;
@@ -163,7 +189,7 @@ final class CompletionStore {
     }
 
     int size() {
-        long done = consumed.get();
+        long done = lastConsumed();
         return ownSize() + (int) (ring.getCursor() - done) + spilledNow;
     }
 
@@ -182,7 +208,7 @@ final class CompletionStore {
     }
 
     long lastConsumed() {
-        return consumed.get();
+        return (long) CONSUMED.getAcquire(this);
     }
 
     long lastClaimed() {
@@ -194,7 +220,7 @@ final class CompletionStore {
      * completions behind it, and its producer may have missed a waiter's flag.
      */
     CompletionSlot inRing(long sequence) {
-        for (int tries = 0; !ring.isAvailable(sequence) && sequence > consumed.get(); tries++) {
+        for (int tries = 0; !ring.isAvailable(sequence) && sequence > lastConsumed(); tries++) {
             EndpointLock.pause(tries);
         }
         return slots[(int) sequence & (slots.length - 1)];
@@ -205,7 +231,7 @@ final class CompletionStore {
     }
 
     synchronized Position taken() {
-        return new Position((long) OWN_HEAD.getAcquire(this), consumed.get(), spilledEver - spilled.size());
+        return new Position((long) OWN_HEAD.getAcquire(this), lastConsumed(), spilledEver - spilled.size());
     }
 
     /** Visits every slot, used or not. Nothing may be added any more. */
@@ -216,6 +242,6 @@ final class CompletionStore {
     }
 
     private boolean hasShared() {
-        return ring.getCursor() != consumed.get() || spilledNow > 0;
+        return ring.getCursor() != lastConsumed() || spilledNow > 0;
     }
 }

@@ -131,6 +131,13 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         }
     }
 
+    /** Queues the success of an operation that has its room and had no record, and wakes whoever waits. */
+    public void addSuccess(CompletionSource source, int marks, long cookie, long length) {
+        boolean asConsumer = isConsumer();
+        store.addSuccess(source, marks, cookie, length, asConsumer);
+        added(asConsumer);
+    }
+
     /** Queues finished records that all have their room, as {@link #add} does. */
     public void addRun(CompletionSource source, WorkRing records, long from, int count, boolean asConsumer) {
         for (int i = asConsumer ? store.addOwn(source, records, from, count) : 0; i < count; i++) {

@@ -62,7 +62,8 @@ public final class MemoryView {
         address = 0;
     }
 
-    long address() {
+    /** Returns the address of memory that the zone allocated and has not freed, or else 0. */
+    public long address() {
         return address;
     }
 }

@@ -1,5 +1,6 @@
 package org.itapi.runtime.ring;
 
+import org.jspecify.annotations.Nullable;
 /** The provider's side of shared rings. The runtime calls it under the endpoint's lock. */
 public interface RingWorker {
     /** Starts to work on these rings, until the connection ends. */
@@ -10,4 +11,7 @@ public interface RingWorker {
 
     /** Hears that the receive ring has new work. */
     void receivesOffered();
+
+    /** Returns what can finish operations within their posts, if anything can. Ask once sends may begin. */
+    @Nullable Immediate immediate();
 }

@@ -61,7 +61,7 @@ public final class Poster {
             try {
                 WorkRecord record = draft(receives, Operation.RECEIVE, cookie, flags, 0, 0, 0);
                 record.setBuffer(memory.check(region, offset, length, true), offset, length);
-                if (receives.commitReceive(record)) {
+                if (receives.commit(record)) {
                     return true;
                 }
             } finally {
@@ -131,15 +131,20 @@ public final class Poster {
         do {
             lock.lock();
             try {
+                MemoryView view = check(operation, region, offset, length);
+                queues.admit(operation);
+                if (marks == 0 && sends.finishNow(operation, view, offset, length, key, address, cookie, flags)) {
+                    return true;
+                }
                 WorkRecord record = draft(sends, operation, cookie, flags, marks, key, address);
-                record.setBuffer(check(operation, region, offset, length), offset, length);
+                record.setBuffer(view, offset, length);
                 if (marks != 0) {
                     record.data = (int) operand;
                     if (record.has(WorkRecord.OPERANDS)) {
                         record.setOperands(operand, expected, length);
                     }
                 }
-                if (sends.commitSend(record)) {
+                if (sends.commit(record)) {
                     return true;
                 }
             } finally {
@@ -160,7 +165,10 @@ public final class Poster {
             long cookie,
             PostFlags flags,
             @Nullable Consumer<WorkRecord> rareParts) {
-        if (!tryBuffer(operation, buffer, key, address, marks, immediate, cookie, flags, rareParts)) {
+        boolean posted = buffer.sliceCount() == 1 && rareParts == null
+                ? trySlice(operation, buffer.region(0), buffer.offset(0), buffer.length(), key, address, marks, immediate, 0, cookie, flags)
+                : tryBuffer(operation, buffer, key, address, marks, immediate, cookie, flags, rareParts);
+        if (!posted) {
             throw sends.full();
         }
     }
@@ -186,7 +194,7 @@ public final class Poster {
                 if (rareParts != null) {
                     rareParts.accept(record);
                 }
-                if (operation == Operation.RECEIVE ? queue.commitReceive(record) : queue.commitSend(record)) {
+                if (queue.commit(record)) {
                     return true;
                 }
             } finally {
@@ -216,7 +224,7 @@ public final class Poster {
                 WorkRecord record = draft(sends, Operation.SEND, cookie, flags, 0, 0, 0);
                 record.setBuffer(memory.check(region, offset, length, false), offset, length);
                 record.setRoute(route, route.destination);
-                if (sends.commitSend(record)) {
+                if (sends.commit(record)) {
                     return true;
                 }
             } finally {

@@ -184,6 +184,9 @@ final class PreparedSends implements SendList {
                 checkAgain(records[i]);
             }
         }
+        if (count == 1 && finishNow(records[0])) {
+            return true;
+        }
         if (sends.makeRoom(count)) {
             WorkRing ring = sends.ring;
             long first = ring.posted;
@@ -195,12 +198,14 @@ final class PreparedSends implements SendList {
         if (!sends.reserve(count, signalled)) {
             return false;
         }
-        if (count == 1) {
-            sends.submitSend(sends.ring.get(sends.ring.posted));
-        } else {
-            sends.submit(count, records[count - 1].flags().has(PostFlags.MORE));
-        }
+        sends.submit(count, records[count - 1].flags().has(PostFlags.MORE));
         return true;
+    }
+
+    private boolean finishNow(WorkRecord only) {
+        return only.sliceCount() == 1
+                && !only.has(WorkRecord.WITH_IMMEDIATE | WorkRecord.WITH_UNLINK)
+                && sends.finishNow(only.operation(), only.view(0), only.offset(0), only.length(), only.key(), only.remoteAddress(), only.cookie, only.flags());
     }
 
     /** Looks up each slice whose region was closed, changed or linked anew since it was added. */

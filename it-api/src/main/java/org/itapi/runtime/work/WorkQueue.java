@@ -1,5 +1,7 @@
 package org.itapi.runtime.work;
 
+import org.itapi.runtime.ring.Immediate;
+import org.itapi.runtime.ring.MemoryView;
 import java.util.Objects;
 import org.itapi.Failure;
 import org.itapi.ItException;
@@ -36,7 +38,7 @@ public final class WorkQueue {
     private final boolean sending;
     private int depth;
     private @Nullable Feed feed;
-    private @Nullable WorkQueues provider;
+    private @Nullable Immediate immediate;
     private @Nullable WorkRecord scratch;
 
     /** Posts before this position are known to have a record, within the depth. */
@@ -84,45 +86,55 @@ public final class WorkQueue {
         return ring.posted < freeUntil;
     }
 
-    /** Posts a draft for the receive queue, or returns false if there is no room. */
-    boolean commitReceive(WorkRecord draft) {
+    /** Posts the draft, or returns false if there is no room. */
+    boolean commit(WorkRecord draft) {
         if (!reserve(draft)) {
             return false;
         }
-        submit(1, false);
-        return true;
-    }
-
-    /** Posts a draft for the send queue, or returns false if there is no room. */
-    boolean commitSend(WorkRecord draft) {
-        if (!reserve(draft)) {
-            return false;
-        }
-        submitSend(draft);
+        submit(1, sending && draft.flags().has(PostFlags.MORE));
         return true;
     }
 
     /**
-     * Posts a draft that has its room. With nothing ahead of it and nothing to follow, the provider may finish it on the
-     * spot, and then it need not pass the cursors at all.
+     * Has the provider finish a plain Send, Write or Read within its post, or returns false having changed nothing. With
+     * nothing ahead of it and nothing to follow, the operation needs no record.
      */
-    void submitSend(WorkRecord draft) {
-        boolean more = draft.flags().has(PostFlags.MORE);
-        WorkQueues pair = provider;
-        if (!more && ring.size() == 0 && !holding && endpoint.mayComplete && pair != null && executeNow(pair, draft)) {
-            completeAlone(draft);
-        } else {
-            submit(1, more);
+    boolean finishNow(
+            Operation operation,
+            MemoryView view,
+            long offset,
+            long length,
+            int key,
+            long address,
+            long cookie,
+            PostFlags flags) {
+        Immediate provider = immediate;
+        long local = view.address();
+        if (provider == null || holding || local == 0 || flags.has(PostFlags.MORE) || ring.size() != 0) {
+            return false;
         }
-    }
-
-    private boolean executeNow(WorkQueues pair, WorkRecord draft) {
+        int places = flags.has(PostFlags.UNSIGNALLED) ? 0 : 1;
+        if (!dispatcher.admit(1, places)) {
+            return false;
+        }
+        boolean finished = false;
         try {
-            return !draft.has(WorkRecord.OPERANDS) && pair.executeNow(draft);
-        } catch (RuntimeException | Error e) {
-            cancel(draft);
-            throw e;
+            finished = operation == Operation.SEND
+                    ? provider.send(local + offset, length, flags.has(PostFlags.SOLICITED))
+                    : provider.transfer(operation == Operation.WRITE, local + offset, length, key, address);
+        } finally {
+            if (!finished && places > 0) {
+                dispatcher.unreserve(places);
+            }
         }
+        if (finished) {
+            endpoint.counters.succeeded(operation, 1, length);
+            if (places > 0) {
+                int marks = WorkRecord.markOf(operation) | WorkRecord.marksOf(flags);
+                dispatcher.addSuccess(endpoint.source, marks, cookie, length);
+            }
+        }
+        return finished;
     }
 
     /** Finds room for the draft. Follow it with a submit, or with {@link #cancel}. */
@@ -205,7 +217,7 @@ public final class WorkQueue {
 
     /** Starts to offer work, from the oldest: to a provider that works on the ring if there is one, or else by posts. */
     public void attach(WorkQueues pair, @Nullable RingWorker worker) {
-        provider = pair;
+        immediate = worker == null || !sending || !endpoint.mayComplete ? null : worker.immediate();
         ring.wantsNotice |= worker == null;
         feed = worker == null
                 ? new RequestFeed(this, pair, sending)
@@ -220,7 +232,7 @@ public final class WorkQueue {
     /** Offers nothing more. What the provider has, it may still finish. */
     public void detach() {
         feed = null;
-        provider = null;
+        immediate = null;
         holding = true;
         silentNeedRoom = true;
     }
