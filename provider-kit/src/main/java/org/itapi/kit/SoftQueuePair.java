@@ -1,11 +1,11 @@
 package org.itapi.kit;
 
-import org.itapi.runtime.ring.Immediate;
-import org.itapi.kit.poll.RingReader;
 import java.time.Duration;
 import org.itapi.ConnectionInfo;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
+import org.itapi.kit.poll.RingReader;
+import org.itapi.runtime.ring.Immediate;
 import org.itapi.runtime.ring.RingOwner;
 import org.itapi.runtime.ring.RingWorker;
 import org.itapi.runtime.ring.WorkRing;

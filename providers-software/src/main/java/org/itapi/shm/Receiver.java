@@ -1,7 +1,5 @@
 package org.itapi.shm;
 
-import org.itapi.runtime.ring.WorkRecord;
-import org.itapi.runtime.ring.WorkRing;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import java.util.OptionalInt;
@@ -13,6 +11,8 @@ import org.itapi.kit.Responder;
 import org.itapi.kit.SendQueue;
 import org.itapi.kit.Slices;
 import org.itapi.kit.SoftInfo;
+import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 

@@ -1,8 +1,5 @@
 package org.itapi.shm;
 
-import org.itapi.runtime.ring.Immediate;
-import org.itapi.kit.poll.RingReader;
-import org.itapi.runtime.ring.WorkRing;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
@@ -17,6 +14,9 @@ import org.itapi.kit.Slices;
 import org.itapi.kit.SoftQueuePair;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.ReadySet;
+import org.itapi.kit.poll.RingReader;
+import org.itapi.runtime.ring.Immediate;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.WorkRequest;

@@ -3,6 +3,7 @@ package org.itapi.shm;
 import org.itapi.Counter;
 import org.itapi.runtime.ring.Immediate;
 import org.itapi.spi.WorkOwner;
+
 /** Finishes a short Send, or a direct Write or Read, within its post. Used under the endpoint's lock. */
 final class ShmImmediate implements Immediate {
     private final Channel channel;
@@ -14,7 +15,12 @@ final class ShmImmediate implements Immediate {
     private boolean stopped;
 
     ShmImmediate(
-            Channel channel, UnixSocket socket, Outbox out, DirectAccess direct, WorkOwner owner, Runnable noteTraffic) {
+            Channel channel,
+            UnixSocket socket,
+            Outbox out,
+            DirectAccess direct,
+            WorkOwner owner,
+            Runnable noteTraffic) {
         this.channel = channel;
         this.socket = socket;
         this.out = out;

@@ -1,12 +1,11 @@
 package org.itapi.shm;
 
-import org.itapi.runtime.ring.WorkRing;
-import org.itapi.spi.WorkRequest;
 import java.util.OptionalInt;
 import java.util.concurrent.Executor;
 import org.itapi.kit.ReceiveQueue;
 import org.itapi.kit.Responder;
 import org.itapi.kit.SendQueue;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
 
 /** The data path of an established connection: its parts, and the doorbell between them and the peer. */

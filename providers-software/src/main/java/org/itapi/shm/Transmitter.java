@@ -1,13 +1,12 @@
 package org.itapi.shm;
 
-import org.itapi.kit.Fault;
-import org.itapi.runtime.ring.WorkRing;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.kit.Grant;
 import org.itapi.kit.SendQueue;
 import org.itapi.kit.Slices;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 

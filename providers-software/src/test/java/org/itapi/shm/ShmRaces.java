@@ -52,8 +52,8 @@ public final class ShmRaces {
     @State
     public static class WakeUpForInput {
         private final Rings rings = new Rings();
-        private final Receiver receiver =
-                new Receiver(rings.reader, new Traffic.Queues(null, null, null, null, null, null), null, null, null, null);
+        private final Receiver receiver = new Receiver(
+                rings.reader, new Traffic.Queues(null, null, null, null, null, null), null, null, null, null);
 
         @Actor
         public void write(ZZ_Result result) {

@@ -1,6 +1,5 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.ring.WorkRing;
 import com.lmax.disruptor.BusySpinWaitStrategy;
 import com.lmax.disruptor.InsufficientCapacityException;
 import com.lmax.disruptor.MultiProducerSequencer;
@@ -12,6 +11,7 @@ import java.util.Arrays;
 import java.util.function.Consumer;
 import org.itapi.runtime.handle.FieldHandles;
 import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
 

@@ -1,6 +1,5 @@
 package org.itapi.runtime.events;
 
-import org.itapi.runtime.ring.WorkRing;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import java.time.Duration;
@@ -17,6 +16,7 @@ import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.FieldHandles;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.itapi.runtime.ring.WorkRecord;
+import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.Device;
 import org.itapi.spi.EndpointLock;

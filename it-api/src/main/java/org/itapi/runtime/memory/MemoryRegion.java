@@ -73,7 +73,13 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
                 link == null
                         ? null
                         : new MemoryView(
-                                this, (Region) link.target(), link.memory(), link.options(), link.key, origin, memory.messageSize));
+                                this,
+                                (Region) link.target(),
+                                link.memory(),
+                                link.options(),
+                                link.key,
+                                origin,
+                                memory.messageSize));
     }
 
     private void show(@Nullable MemoryView next) {

@@ -1,6 +1,5 @@
 package org.itapi.runtime.memory;
 
-import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -19,6 +18,7 @@ import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.LockGroup;
 import org.itapi.spi.Zone;
+import org.jspecify.annotations.Nullable;
 
 /** What a zone's regions and windows share, and the check that what is posted belongs to the zone. */
 @SuppressWarnings("ReferenceEquality")

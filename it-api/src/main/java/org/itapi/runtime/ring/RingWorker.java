@@ -1,6 +1,7 @@
 package org.itapi.runtime.ring;
 
 import org.jspecify.annotations.Nullable;
+
 /** The provider's side of shared rings. The runtime calls it under the endpoint's lock. */
 public interface RingWorker {
     /** Starts to work on these rings, until the connection ends. */
@@ -13,5 +14,6 @@ public interface RingWorker {
     void receivesOffered();
 
     /** Returns what can finish operations within their posts, if anything can. Ask once sends may begin. */
-    @Nullable Immediate immediate();
+    @Nullable
+    Immediate immediate();
 }

@@ -1,7 +1,7 @@
 package org.itapi.runtime.ring;
 
-import java.util.Arrays;
 import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
 import java.util.Objects;
 import org.itapi.DatagramAddress;
 import org.itapi.Handle;
@@ -83,7 +83,7 @@ public final class WorkRecord implements WorkRequest {
     public @Nullable WorkRequest standsFor;
 
     private long id;
-    
+
     private PostFlags flags = PostFlags.NONE;
     private @Nullable MemoryView memory;
     private long offset;
@@ -116,7 +116,7 @@ public final class WorkRecord implements WorkRequest {
         this.marks = marks | markOf(operation);
         this.key = key;
         remoteAddress = address;
-        
+
         setFlags(flags);
     }
 

@@ -166,7 +166,18 @@ public final class Poster {
             PostFlags flags,
             @Nullable Consumer<WorkRecord> rareParts) {
         boolean posted = buffer.sliceCount() == 1 && rareParts == null
-                ? trySlice(operation, buffer.region(0), buffer.offset(0), buffer.length(), key, address, marks, immediate, 0, cookie, flags)
+                ? trySlice(
+                        operation,
+                        buffer.region(0),
+                        buffer.offset(0),
+                        buffer.length(),
+                        key,
+                        address,
+                        marks,
+                        immediate,
+                        0,
+                        cookie,
+                        flags)
                 : tryBuffer(operation, buffer, key, address, marks, immediate, cookie, flags, rareParts);
         if (!posted) {
             throw sends.full();

@@ -1,6 +1,5 @@
 package org.itapi.runtime.work;
 
-import org.jspecify.annotations.Nullable;
 import static org.itapi.runtime.work.Poster.NOT_FOR_SEND;
 import static org.itapi.runtime.work.Poster.NOT_FOR_WRITE;
 import static org.itapi.runtime.work.Poster.checkFlags;
@@ -17,6 +16,7 @@ import org.itapi.runtime.handle.Ranges;
 import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
+import org.jspecify.annotations.Nullable;
 
 /** A send list: checked records, which a post copies into the ring. Only what may have changed is checked again. */
 final class PreparedSends implements SendList {
@@ -26,7 +26,7 @@ final class PreparedSends implements SendList {
     private WorkRecord[] records = {};
     private int size;
     private int signalled;
-    
+
     /** The operations in the list, as the marks of {@link EndpointQueues#admitAll}. */
     private int operations;
 
@@ -205,7 +205,15 @@ final class PreparedSends implements SendList {
     private boolean finishNow(WorkRecord only) {
         return only.sliceCount() == 1
                 && !only.has(WorkRecord.WITH_IMMEDIATE | WorkRecord.WITH_UNLINK)
-                && sends.finishNow(only.operation(), only.view(0), only.offset(0), only.length(), only.key(), only.remoteAddress(), only.cookie, only.flags());
+                && sends.finishNow(
+                        only.operation(),
+                        only.view(0),
+                        only.offset(0),
+                        only.length(),
+                        only.key(),
+                        only.remoteAddress(),
+                        only.cookie,
+                        only.flags());
     }
 
     /** Looks up each slice whose region was closed, changed or linked anew since it was added. */

@@ -1,7 +1,5 @@
 package org.itapi.runtime.work;
 
-import org.itapi.runtime.ring.Immediate;
-import org.itapi.runtime.ring.MemoryView;
 import java.util.Objects;
 import org.itapi.Failure;
 import org.itapi.ItException;
@@ -10,6 +8,8 @@ import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.itapi.runtime.events.WorkDispatcher;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.ring.Immediate;
+import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.RingWorker;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
@@ -169,7 +169,9 @@ public final class WorkQueue {
 
     /** Finds room for several drafts, of which some are signalled. Follow it with {@link #submit}. */
     boolean reserve(int count, int signalled) {
-        return ring.size() + count <= depth ? dispatcher.admit(count, silentNeedRoom ? count : signalled) : refuseForDepth();
+        return ring.size() + count <= depth
+                ? dispatcher.admit(count, silentNeedRoom ? count : signalled)
+                : refuseForDepth();
     }
 
     /** Returns the mark that says whether a record with these marks gets a place in the dispatcher. */

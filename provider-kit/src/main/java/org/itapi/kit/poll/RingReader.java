@@ -1,13 +1,15 @@
 package org.itapi.kit.poll;
 
 import org.itapi.runtime.ring.Immediate;
-import org.jspecify.annotations.Nullable;
 import org.itapi.runtime.ring.WorkRing;
+import org.jspecify.annotations.Nullable;
+
 /** A queue pair that handles runs of plain records on the runtime's rings itself, and leaves the rest to the kit. */
 public interface RingReader {
     /** Hears which rings those are, before the connection starts. They are the pair's until it reports the end. */
     void ringsShared(WorkRing sends, WorkRing receives);
 
     /** See {@link RingWorker#immediate()}. */
-    @Nullable Immediate immediate();
+    @Nullable
+    Immediate immediate();
 }
