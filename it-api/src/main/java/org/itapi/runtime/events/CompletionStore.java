@@ -46,6 +46,8 @@ final class CompletionStore {
 
     private final CompletionSlot[] slots;
     private final MultiProducerSequencer ring;
+
+    @SuppressWarnings("UnusedVariable") // Read through its handle.
     private long consumed = -1;
 
     private final ArrayDeque<CompletionSlot> spilled = new ArrayDeque<>(0);

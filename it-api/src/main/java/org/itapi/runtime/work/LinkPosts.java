@@ -163,7 +163,7 @@ public final class LinkPosts {
 
     /** Posts a record with a change of a link, or returns null if there is no room. */
     private @Nullable Binding post(Supplier<WorkRecord> draft, Supplier<Binding> change) {
-        boolean retried = false;
+        int tries = 0;
         do {
             queues.lock.lock();
             try {
@@ -174,7 +174,7 @@ public final class LinkPosts {
             } finally {
                 queues.lock.unlock();
             }
-        } while (retried = Poster.mayRetry(sends, retried));
+        } while (Poster.mayRetry(sends, tries++));
         return null;
     }
 

@@ -55,7 +55,7 @@ public final class Poster {
 
     public boolean tryReceive(LocalMemoryRegion region, long offset, long length, long cookie, PostFlags flags) {
         checkFlags(flags, NOT_FOR_RECEIVE, Operation.RECEIVE);
-        boolean retried = false;
+        int tries = 0;
         do {
             lock.lock();
             try {
@@ -67,7 +67,7 @@ public final class Poster {
             } finally {
                 lock.unlock();
             }
-        } while (retried = mayRetry(receives, retried));
+        } while (mayRetry(receives, tries++));
         return false;
     }
 
@@ -84,7 +84,7 @@ public final class Poster {
 
     public boolean tryReceives(
             LocalMemoryRegion region, long offset, long length, long stride, int count, long firstCookie) {
-        boolean retried = false;
+        int tries = 0;
         do {
             lock.lock();
             try {
@@ -106,7 +106,7 @@ public final class Poster {
             } finally {
                 lock.unlock();
             }
-        } while (retried = mayRetry(receives, retried));
+        } while (mayRetry(receives, tries++));
         return false;
     }
 
@@ -127,7 +127,7 @@ public final class Poster {
             long expected,
             long cookie,
             PostFlags flags) {
-        boolean retried = false;
+        int tries = 0;
         do {
             lock.lock();
             try {
@@ -150,7 +150,7 @@ public final class Poster {
             } finally {
                 lock.unlock();
             }
-        } while (retried = mayRetry(sends, retried));
+        } while (mayRetry(sends, tries++));
         return false;
     }
 
@@ -165,7 +165,7 @@ public final class Poster {
             long cookie,
             PostFlags flags,
             @Nullable Consumer<WorkRecord> rareParts) {
-        boolean posted = buffer.sliceCount() == 1 && rareParts == null
+        boolean posted = (buffer.sliceCount() == 1 && rareParts == null)
                 ? trySlice(
                         operation,
                         buffer.region(0),
@@ -195,7 +195,7 @@ public final class Poster {
             PostFlags flags,
             @Nullable Consumer<WorkRecord> rareParts) {
         WorkQueue queue = operation == Operation.RECEIVE ? receives : sends;
-        boolean retried = false;
+        int tries = 0;
         do {
             lock.lock();
             try {
@@ -211,7 +211,7 @@ public final class Poster {
             } finally {
                 lock.unlock();
             }
-        } while (retried = mayRetry(queue, retried));
+        } while (mayRetry(queue, tries++));
         return false;
     }
 
@@ -228,7 +228,7 @@ public final class Poster {
             long cookie,
             PostFlags flags) {
         DatagramRoute route = checkDatagram(destination, length, flags);
-        boolean retried = false;
+        int tries = 0;
         do {
             lock.lock();
             try {
@@ -241,7 +241,7 @@ public final class Poster {
             } finally {
                 lock.unlock();
             }
-        } while (retried = mayRetry(sends, retried));
+        } while (mayRetry(sends, tries++));
         return false;
     }
 
@@ -303,11 +303,11 @@ public final class Poster {
     }
 
     /** Does the provider's work after a post's first try, without the lock, and tells whether that was the first. */
-    static boolean mayRetry(WorkQueue queue, boolean retried) {
-        if (!retried) {
+    static boolean mayRetry(WorkQueue queue, int earlierTries) {
+        if (earlierTries == 0) {
             queue.dispatcher.progressForPost();
         }
-        return !retried;
+        return earlierTries == 0;
     }
 
     static void checkFlags(PostFlags flags, PostFlags forbidden, Operation operation) {

@@ -161,7 +161,7 @@ final class PreparedSends implements SendList {
         if (size == 0) {
             return true;
         }
-        boolean retried = false;
+        int tries = 0;
         do {
             queues.lock.lock();
             try {
@@ -171,7 +171,7 @@ final class PreparedSends implements SendList {
             } finally {
                 queues.lock.unlock();
             }
-        } while (retried = Poster.mayRetry(sends, retried));
+        } while (Poster.mayRetry(sends, tries++));
         return false;
     }
 

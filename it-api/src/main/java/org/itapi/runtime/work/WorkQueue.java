@@ -378,8 +378,8 @@ public final class WorkQueue {
         int most = (int) (ring.done - from);
         int count = 0;
         long bytes = 0;
-        for (WorkRecord record; count < most && ((record = ring.get(from + count)).marks & KIND) == kind; count++) {
-            bytes += record.moved;
+        for (; count < most && (ring.get(from + count).marks & KIND) == kind; count++) {
+            bytes += ring.get(from + count).moved;
         }
         endpoint.counters.succeeded(WorkRecord.reportedAs(kind), count, bytes);
         boolean signalled = (kind & WorkRecord.SILENT) == 0;
