@@ -112,9 +112,11 @@ final class Channel {
 
     /** Returns the first word of one of the peer's cells. It needs no lock. */
     long header(long index) {
-        long header = Raw.getLongVolatile(theirsAt + Cell.offset(index));
-        Reference.reachabilityFence(peek);
-        return header;
+        try {
+            return Raw.getLongVolatile(theirsAt + Cell.offset(index));
+        } finally {
+            Reference.reachabilityFence(peek);
+        }
     }
 
     int keyInUseByPeer() {
