@@ -9,6 +9,7 @@ import static org.itapi.Operation.RECEIVE;
 import static org.itapi.Operation.SEND;
 import static org.itapi.Operation.WRITE;
 import static org.itapi.PostFlags.NONE;
+import static org.itapi.PostFlags.UNSIGNALLED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
@@ -441,5 +442,35 @@ final class CompletionRules extends ApiRules {
         pair.reversed().sync();
         assertEquals("RECEIVE 1 SUCCESS", Side.describe(b.take(receives, "the receive")));
         b.staysQuiet();
+    }
+
+    @Test
+    @Rule(
+            id = "ROOM-5",
+            source = NO_LOST_EVENTS,
+            text = "Every accepted unsignalled operation that fails has a completion, however small the dispatcher.",
+            needs = Capability.RECEIVER_WAIT)
+    void unsignalledFailuresAreKept() {
+        open();
+        a.use(a.adapter().createCompletionDispatcher(2), DEFAULTS);
+        b.use(DEFAULTS.withReceiverTimeout(arrival().multipliedBy(3)));
+        pair.connect();
+        LocalMemoryRegion sink = a.sink(8);
+        RemoteBuffer source = b.memory(8, REMOTE_READ).remoteBuffer();
+        // The Reads cannot finish while the Send before them waits for its receive.
+        a.endpoint().postSend(EMPTY, -1);
+        int accepted = 0;
+        while (accepted < 20 && a.endpoint().tryPostRead(sink, 0, 8, source, 0, accepted, UNSIGNALLED)) {
+            accepted++;
+        }
+        assertTrue(accepted > 0, "No Read was accepted");
+        a.endpoint().close();
+        assertEquals(-1, a.next().cookie());
+        for (int i = 0; i < accepted; i++) {
+            a.completed(READ, i, Status.FLUSHED);
+        }
+        Endpoint next = a.use(DEFAULTS);
+        assertTrue(next.tryPostReceives(sink, 0, 8, 0, 2, 0), "Two receives, with two places");
+        assertFalse(next.tryPostReceive(EMPTY, 2, NONE), "A receive, with no place");
     }
 }

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.time.Duration;
 import java.util.List;
@@ -31,9 +32,11 @@ import org.itapi.PeerAttributes;
 import org.itapi.PeerAttributes.Admission;
 import org.itapi.PeerMatch;
 import org.itapi.PostFlags;
+import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.Terminate;
 import org.itapi.conformance.Rule;
+import org.itapi.conformance.harness.Bytes;
 import org.junit.jupiter.api.Test;
 
 /** The value classes that carry an application's wishes to a provider, and a provider's failures back. */
@@ -154,5 +157,48 @@ final class ValueRules extends ApiRules {
                 .failure();
         assertEquals(OptionalLong.of(12), failure.vendorCode());
         assertEquals(Optional.of(terminate), failure.terminate());
+    }
+
+    @Test
+    @Rule(
+            id = "VALUE-6",
+            source = "RemoteBuffer.writeTo",
+            text = "A remote buffer is stored and read in place, at any alignment, in the form of toBytes.")
+    void remoteBufferInPlace() {
+        RemoteBuffer buffer = RemoteBuffer.of(0x8102_0304, 0xF1F2_F3F4_F5F6_F7F8L, 1L << 33);
+        MemorySegment memory = fixture().segment(3 + RemoteBuffer.BYTES);
+        buffer.writeTo(memory, 3);
+        Bytes.assertZero(memory.asSlice(0, 3), "The bytes before it");
+        Bytes.assertSame(buffer.toBytes(), Bytes.of(memory.asSlice(3)), "The stored buffer");
+        assertEquals(buffer, RemoteBuffer.readFrom(memory, 3));
+        buffer.writeSliceTo(memory, 1, 100, 50);
+        assertEquals(buffer.key(), RemoteBuffer.keyAt(memory, 1));
+        assertEquals(buffer.address() + 100, RemoteBuffer.addressAt(memory, 1));
+        assertEquals(50, RemoteBuffer.lengthAt(memory, 1));
+    }
+
+    @Test
+    @Rule(
+            id = "VALUE-7",
+            source = "RemoteBuffer.readFrom",
+            text = "A bad position or slice stores nothing, and stored numbers that are no range are refused.")
+    void remoteBufferOutOfRange() {
+        RemoteBuffer buffer = RemoteBuffer.of(1, 4096, 64);
+        MemorySegment memory = fixture().segment(RemoteBuffer.BYTES);
+        for (long position : new long[] {-1, 1, Long.MAX_VALUE}) {
+            refused(Status.OUT_OF_RANGE, () -> buffer.writeTo(memory, position));
+            refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.readFrom(memory, position));
+            refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.keyAt(memory, position));
+            refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.addressAt(memory, position));
+            refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.lengthAt(memory, position));
+        }
+        refused(Status.OUT_OF_RANGE, () -> buffer.writeSliceTo(memory, 0, 60, 8), 60, 64);
+        Bytes.assertZero(memory, "The memory");
+        memory.fill((byte) -1);
+        refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.lengthAt(memory, 0));
+        // A positive length, which wraps around from the last address.
+        memory.asSlice(12, 7).fill((byte) 0);
+        refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.lengthAt(memory, 0));
+        refused(Status.OUT_OF_RANGE, () -> RemoteBuffer.readFrom(memory, 0));
     }
 }
