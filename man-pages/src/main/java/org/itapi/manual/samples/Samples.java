@@ -49,6 +49,7 @@ import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
 import org.itapi.RemoteMemoryRegion;
+import org.itapi.SendList;
 import org.itapi.SharedReceiveQueue;
 import org.itapi.SoftwareEvent;
 import org.itapi.Status;
@@ -248,6 +249,50 @@ record Samples(
         endpoint.postSend(LocalBuffer.EMPTY, 1);
         completions.take(timeout).orThrow(); // frees all 16 sources
         // end::batch[]
+    }
+
+    void list() {
+        // tag::list[]
+        SendList list = endpoint.createSendList();
+        list.write(memory, 0, 16, remote.key(), remote.address(), 1, UNSIGNALLED);
+        list.gather(memory, 1024, 100); // the same Write goes on
+        list.send(memory, 0, 0, 2, PostFlags.NONE); // tells the peer
+        if (list.tryPost()) {
+            completions.take(timeout).orThrow();
+        }
+        // end::list[]
+    }
+
+    boolean receives() {
+        // tag::receives[]
+        // 16 slots of 256 bytes. A cookie is the number of its slot.
+        boolean posted = endpoint.tryPostReceives(memory, 0, 256, 256, 16, 0);
+        // end::receives[]
+        return posted;
+    }
+
+    RemoteBuffer inPlace() {
+        // tag::inPlace[]
+        MemorySegment message = memory.segment();
+        remote.writeSliceTo(message, 8, 512, 100);
+        // Whoever receives the message:
+        int key = RemoteBuffer.keyAt(message, 8);
+        long address = RemoteBuffer.addressAt(message, 8);
+        long length = RemoteBuffer.lengthAt(message, 8);
+        // end::inPlace[]
+        return RemoteBuffer.of(key, address, length);
+    }
+
+    void exclusive() {
+        // tag::exclusive[]
+        completions.setExclusive(true);
+        try {
+            endpoint.postRead(memory.slice(0, 64), remote, 1);
+            completions.take(timeout).orThrow();
+        } finally {
+            completions.setExclusive(false);
+        }
+        // end::exclusive[]
     }
 
     void send() {

@@ -3,6 +3,7 @@ package org.itapi.manual.samples;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.ValueLayout;
@@ -123,6 +124,32 @@ class SamplesTest {
         client.batch();
         server.receive();
         assertEquals(1024, client.memory().segment().mismatch(server.memory().segment()));
+    }
+
+    @Test
+    void listWritesBothSlicesBeforeItsSend() {
+        client.memory().segment().fill((byte) 7);
+        client.list();
+        assertEquals(0, server.receive().byteSize());
+        assertEquals(116, client.memory().segment().mismatch(server.memory().segment()));
+    }
+
+    @Test
+    void runOfReceivesFitsItsRegion() {
+        assertTrue(server.receives());
+    }
+
+    @Test
+    void storedSliceIsReadBack() {
+        assertEquals(client.remote().slice(512, 100), client.inPlace());
+    }
+
+    @Test
+    void ownerReadsAndGivesTheDispatcherUp() {
+        server.memory().segment().setString(0, "far");
+        client.exclusive();
+        assertEquals("far", client.memory().segment().getString(0));
+        assertFalse(client.completions().isExclusive());
     }
 
     @Test
