@@ -17,7 +17,8 @@ module org.itapi {
     exports org.itapi.runtime.ring to
             org.itapi.kit,
             org.itapi.shm,
-            org.itapi.iwarp;
+            org.itapi.iwarp,
+            org.itapi.verbs;
 
     uses org.itapi.spi.Provider;
 }

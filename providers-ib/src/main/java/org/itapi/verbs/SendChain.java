@@ -1,6 +1,7 @@
 package org.itapi.verbs;
 
 import org.itapi.PostFlags;
+import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkRequest;
 
 /** A queue pair's preallocated send requests, filled one by one and posted as one linked list. */
@@ -100,6 +101,15 @@ final class SendChain {
      * meanwhile. So it gets a copy, made with Java's checks.
      */
     private int stageInline(WorkRequest request, long entry) {
+        // Allocated memory stays while the lock is held, and a request with nothing to follow is posted within that
+        // time.
+        long plain = request instanceof WorkRecord record && !request.flags().has(PostFlags.MORE)
+                ? record.plainAddress()
+                : 0;
+        if (plain != 0) {
+            VerbsRegion.putSlice(entry + Ibv.SendWr.SIZE, plain, request.length(), 0);
+            return 1;
+        }
         long staged = entry + inlineOffset;
         long at = staged;
         for (int slice = 0; slice < request.sliceCount(); slice++) {

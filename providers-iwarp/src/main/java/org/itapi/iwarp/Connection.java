@@ -167,8 +167,8 @@ abstract class Connection extends SoftQueuePair implements Movable {
         if (!inputHeld || in.length() == before) {
             inputDry = tcp.read(in) == 0;
             if (!inputDry) {
-                noteTraffic();
                 inputHeld = inputHeld || !rdma.receive(in);
+                noteTrafficOf(rdma);
             }
         } else {
             inputDry = false;
@@ -220,7 +220,7 @@ abstract class Connection extends SoftQueuePair implements Movable {
                 }
                 tcp.startFpdus(true, markersOut);
                 boolean taken = tcp.flush();
-                noteTraffic();
+                noteTrafficOf(rdma);
                 if (livenessTimer == null) {
                     scheduleLivenessCheck(tcp, rdma);
                 }
@@ -228,6 +228,13 @@ abstract class Connection extends SoftQueuePair implements Movable {
                     break;
                 }
             }
+        }
+    }
+
+    /** A probe leaves the pair idle, so that thousands of quiet connections keep no thread ticking. */
+    private void noteTrafficOf(RdmapStream rdma) {
+        if (rdma.takeTraffic()) {
+            noteTraffic();
         }
     }
 
@@ -299,7 +306,7 @@ abstract class Connection extends SoftQueuePair implements Movable {
     private void scheduleLivenessCheck(TcpStream tcp, RdmapStream rdma) {
         livenessTimer = null;
         if (Liveness.isInDoubt(tcp, rdma, inputHeld)) {
-            livenessTimer = after(owner.peerTimeout().dividedBy(Liveness.CHECKS), () -> checkLiveness(tcp, rdma));
+            livenessTimer = after(Liveness.untilNextCheck(owner.peerTimeout()), () -> checkLiveness(tcp, rdma));
         }
     }
 

@@ -1,5 +1,7 @@
 package org.itapi.iwarp;
 
+import java.time.Duration;
+import java.util.concurrent.TimeUnit;
 import org.itapi.iwarp.rdmap.RdmapStream;
 
 /**
@@ -9,12 +11,18 @@ import org.itapi.iwarp.rdmap.RdmapStream;
  */
 final class Liveness {
     /** Checks in a peer timeout. One may pass before the silence counts, and one is left for late timers. */
-    static final int CHECKS = 8;
+    private static final int CHECKS = 8;
 
     private static final int PROBE_AT = 2;
     private static final int LOST_AT = 6;
 
     private int silentChecks;
+
+    /** Returns the time to the next check. It is cut to a grid, so that one wake-up serves many connections. */
+    static Duration untilNextCheck(Duration peerTimeout) {
+        long interval = TimeUnit.NANOSECONDS.convert(peerTimeout) / CHECKS;
+        return Duration.ofNanos(interval - Math.floorMod(System.nanoTime(), Math.max(1, interval / CHECKS)));
+    }
 
     /** Tells whether checks are needed: something that we sent may not have arrived, or the peer may be in doubt of us. */
     static boolean isInDoubt(TcpStream stream, RdmapStream rdmap, boolean inputHeld) {

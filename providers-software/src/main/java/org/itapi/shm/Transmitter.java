@@ -104,7 +104,7 @@ final class Transmitter {
     /** Short Sends that wait together share cache lines, and one cell. */
     private boolean sendShort(WorkRequest request) {
         int flags = solicited(request);
-        boolean left = out.hasBatch() || sends.unsentCount() > 1
+        boolean left = (out.hasBatch() || sends.unsentCount() > 1)
                 ? out.addToBatch(request, flags)
                 : out.sendShort(request, flags);
         if (left) {

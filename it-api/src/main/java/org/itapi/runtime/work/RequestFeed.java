@@ -1,15 +1,27 @@
 package org.itapi.runtime.work;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkQueues;
+import org.itapi.spi.WorkRequest;
 
 /** Hands a ring's records, one by one, to a provider that knows only {@link WorkQueues} and reports by ID. */
 final class RequestFeed implements Feed {
+    private static final MethodHandle POST_SEND = find("postSend");
+    private static final MethodHandle POST_RECEIVE = find("postReceive");
+
     private final WorkQueue queue;
     private final WorkRing ring;
     private final WorkQueues provider;
-    private final boolean sending;
+
+    /**
+     * The provider's post. The JIT cannot see through a handle in a field, so it compiles the post by itself. Inlined here,
+     * the provider's memory accesses would lie beyond its inlining depth, and each would become several calls.
+     */
+    private final MethodHandle post;
 
     /** Such a provider may report from inside a post, and a report may offer more. */
     private boolean feeding;
@@ -17,7 +29,7 @@ final class RequestFeed implements Feed {
     RequestFeed(WorkQueue queue, WorkQueues provider, boolean sending) {
         this.queue = queue;
         this.provider = provider;
-        this.sending = sending;
+        post = sending ? POST_SEND : POST_RECEIVE;
         ring = queue.ring;
     }
 
@@ -42,10 +54,29 @@ final class RequestFeed implements Feed {
             // An unlink of a window that was unlinked by force meanwhile.
             record.marks |= WorkRecord.DONE;
             queue.collectMarked();
-        } else if (!(sending ? provider.postSend(record) : provider.postReceive(record))) {
+        } else if (!post(record)) {
             ring.sent = Math.max(ring.reported, id);
             return false;
         }
         return true;
+    }
+
+    private boolean post(WorkRequest request) {
+        try {
+            return (boolean) post.invokeExact(provider, request);
+        } catch (RuntimeException | Error thrown) {
+            throw thrown;
+        } catch (Throwable impossible) {
+            throw new AssertionError(impossible);
+        }
+    }
+
+    private static MethodHandle find(String name) {
+        try {
+            return MethodHandles.lookup()
+                    .findVirtual(WorkQueues.class, name, MethodType.methodType(boolean.class, WorkRequest.class));
+        } catch (ReflectiveOperationException e) {
+            throw new LinkageError(name, e);
+        }
     }
 }

@@ -54,6 +54,7 @@ public final class RdmapStream {
     private boolean probeWanted;
     private boolean heartbeatWanted;
     private boolean unconfirmed;
+    private boolean traffic;
     private boolean stopped;
 
     /** Starts a stream. An initiator's first FPDU is the ready-to-receive message, if one was agreed. */
@@ -83,6 +84,7 @@ public final class RdmapStream {
         while (!stopped) {
             FpduReader.Result result = reader.next(in);
             if (result == FpduReader.Result.INCOMPLETE) {
+                traffic |= in.length() > 0;
                 return true;
             }
             if (result != FpduReader.Result.READY) {
@@ -96,12 +98,29 @@ public final class RdmapStream {
                 first.run();
             }
             segment.wrap(in, FpduReader.ulpduOffset(in), reader.ulpduLength());
+            traffic = traffic || !isSignOfLife(segment);
             if (!receiver.take(segment)) {
                 return false;
             }
             reader.consume(in);
         }
         return true;
+    }
+
+    /** Tells whether anything but probes and their answers came or went since the last call. */
+    public boolean takeTraffic() {
+        boolean seen = traffic;
+        traffic = false;
+        return seen;
+    }
+
+    private boolean isSignOfLife(Segment arrived) {
+        int opcode = arrived.hasHeader() ? arrived.upperByte() & Rdmap.OPCODE_MASK : -1;
+        return opcode == Rdmap.READ_RESPONSE
+                ? outstanding.isProbing()
+                : opcode == Rdmap.READ_REQUEST
+                        && arrived.length() == Rdmap.READ_LENGTH
+                        && arrived.intAt(Rdmap.READ_SOURCE_STAG) == Rdmap.PRIVATE_STAG;
     }
 
     /** Has {@link #receive} take nothing more. It may be called from inside a report. */
@@ -143,6 +162,7 @@ public final class RdmapStream {
             }
             if (answersTurn || answers.isMidMessage() || !transmitter.frame(out)) {
                 unconfirmed |= !answers.nextIsProbe();
+                traffic |= !answers.nextIsProbe();
                 answers.frame(out);
                 answersTurn = false;
                 return true;
@@ -151,6 +171,7 @@ public final class RdmapStream {
             return false;
         }
         unconfirmed = true;
+        traffic = true;
         answersTurn = true;
         return true;
     }
