@@ -13,7 +13,7 @@ import org.itapi.kit.Fault;
 import org.itapi.spi.IncomingConnection;
 import org.itapi.spi.QueuePairOwner;
 
-/** Sets a {@session ShmConnection} up, as either side. */
+/** Sets a {@link ShmConnection} up, as either side. */
 final class ShmPair extends ShmConnection {
     private ConnectOptions connecting = ConnectOptions.defaults();
     private byte[] acceptData = {};

@@ -76,8 +76,8 @@ class ShmHandshakeFuzz extends Fuzzer {
             case 15 -> peer.file(Math.max(0, size + (byte) choices.next() * 64L));
             default -> peer.file(size);
         };
-        byte[] message = ControlMessages.encode(message);
-        peer.send(choices.oneIn(5) ? choices.damage(message) : message, file);
+        byte[] bytes = ControlMessages.encode(message);
+        peer.send(choices.oneIn(5) ? choices.damage(bytes) : bytes, file);
         return file;
     }
 }

@@ -98,10 +98,10 @@ class ShmRingFuzz extends Fuzzer {
         if (out.claim(length) != length) {
             return;
         }
-        out.memory.asSlice(out.payload(length), length).fill((byte) 0x11);
+        Raw.ALL.asSlice(out.payload(length), length).fill((byte) 0x11);
         for (int at = 0; kind == Cell.BATCH && at < length; at += Cell.batched(8)) {
             long header = Cell.header(0, Cell.SHORT_SEND, flags, (int) choices.mostly(8) & 0xffff);
-            out.memory.set(JAVA_LONG, out.payload(length) + at, header);
+            Raw.ALL.set(JAVA_LONG, out.payload(length) + at, header);
         }
         out.fields(
                 (flags & Cell.UNLINK) != 0 && !choices.oneIn(3) ? victim.windowKey() : aim.key(),
