@@ -278,15 +278,17 @@ final class ListRules extends ApiRules {
     void closedMemory(String which) {
         connect();
         LocalMemoryRegion kept = a.memory(8);
-        Arena arena = Arena.ofShared();
-        LocalMemoryRegion doomed = which.equals("arena") ? a.zone().register(arena.allocate(8)) : a.memory(8);
-        SendList list = a.endpoint().createSendList().send(which.startsWith("later") ? kept : doomed, 0, 8, 1, NONE);
-        if (which.equals("later slice")) {
-            list.gather(doomed, 0, 8);
-        } else {
-            list.send(doomed, 0, 8, 2, NONE);
+        SendList list = a.endpoint().createSendList();
+        LocalMemoryRegion doomed;
+        try (Arena arena = Arena.ofShared()) {
+            doomed = which.equals("arena") ? a.zone().register(arena.allocate(8)) : a.memory(8);
+            list.send(which.startsWith("later") ? kept : doomed, 0, 8, 1, NONE);
+            if (which.equals("later slice")) {
+                list.gather(doomed, 0, 8);
+            } else {
+                list.send(doomed, 0, 8, 2, NONE);
+            }
         }
-        arena.close();
         if (!which.equals("arena")) {
             doomed.close();
         }
