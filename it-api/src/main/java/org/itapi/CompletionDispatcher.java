@@ -30,8 +30,8 @@ public interface CompletionDispatcher extends EventDispatcher<Completion> {
 
     /**
      * Makes the calling thread this dispatcher's owner, or ends its ownership. Only the owner may then consume from the
-     * dispatcher, wait on it, or post work that completes on it, and those calls cost less. Another thread's call throws
-     * {@link Status#INVALID_STATE}. Any thread may still connect, disconnect and close, and work goes on while the owner
+     * dispatcher, wait on it, or post to an endpoint's queue that completes on it, and those calls cost less. Another
+     * thread's call throws {@link Status#INVALID_STATE}. Any thread may still post shared receives, connect and close, and work goes on while the owner
      * sleeps.
      *
      * @throws ItException {@link Status#INVALID_STATE} if another thread is the owner, the dispatcher has a callback, or

@@ -13,6 +13,8 @@ final class Spinner {
         boolean progress();
 
         boolean isReadyNow();
+
+        boolean isOpen();
     }
 
     private static final long DEFAULT_LIMIT_NS = 50_000;
@@ -102,7 +104,7 @@ final class Spinner {
             if (subject.isReadyNow()) {
                 return true;
             }
-            if (lostCore) {
+            if (lostCore || !subject.isOpen() || Thread.currentThread().isInterrupted()) {
                 break;
             }
         }

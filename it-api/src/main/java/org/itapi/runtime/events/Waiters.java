@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
 final class Waiters {
     /** One thread's wait. These are reused, so that a wait allocates nothing. */
     static final class Waiter {
-        private Thread thread = Thread.currentThread();
+        private @Nullable Thread thread;
         private boolean takes;
         private @Nullable Waiter previous;
         private @Nullable Waiter next;
@@ -97,6 +97,7 @@ final class Waiters {
     synchronized void end(Waiter waiter) {
         dequeue(waiter);
         stopSleeping(waiter);
+        waiter.thread = null;
         threads--;
         // A few are kept; thousands of waiters leave theirs to the collector.
         if (spare == null || spare.next == null) {
@@ -182,7 +183,7 @@ final class Waiters {
     private void wake(Waiter waiter) {
         dequeue(waiter);
         WaitableQueue queue = waiter.sleepsOn;
-        if (waiter.thread.equals(Thread.currentThread())) {
+        if (Thread.currentThread().equals(waiter.thread)) {
             return;
         }
         if (queue != null) {

@@ -274,6 +274,9 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
 
     @Override
     public void setExclusive(boolean exclusive) {
+        if (exclusive) {
+            requireOpen();
+        }
         if (isOwnedByCaller() == exclusive) {
             return;
         }

@@ -178,7 +178,7 @@ final class PreparedSends implements SendList {
     private boolean commit() {
         int count = size;
         queues.admitAll(operations);
-        if (onlyView == null || !onlyView.isCurrent()) {
+        if (onlyView == null || onlyView.foreign || !onlyView.isCurrent()) {
             onlyView = null;
             for (int i = 0; i < count; i++) {
                 checkAgain(records[i]);
@@ -220,7 +220,7 @@ final class PreparedSends implements SendList {
     private void checkAgain(WorkRecord prepared) {
         for (int i = 0; i < Math.max(1, prepared.sliceCount()); i++) {
             MemoryView old = prepared.view(i);
-            if (!old.isCurrent()) {
+            if (old.foreign || !old.isCurrent()) {
                 prepared.setView(
                         i, poster.check(prepared.operation(), old.handle, prepared.offset(i), prepared.sliceLength(i)));
             }
