@@ -27,6 +27,7 @@ final class Receiver {
     private static final int CELL_COST = BUDGET / Channel.CELLS;
 
     private final Channel channel;
+    private final long theirs;
     private final ReceiveQueue receives;
     private final WorkRing ring;
     private final Responder responder;
@@ -64,6 +65,7 @@ final class Receiver {
             DirectAccess direct,
             PeerExports exported) {
         this.channel = channel;
+        theirs = channel.theirsAt;
         receives = queues.receives();
         ring = queues.receiveRing();
         responder = queues.responder();
@@ -95,7 +97,7 @@ final class Receiver {
 
     void run() {
         for (budget = BUDGET; budget > 0 && !stopped; budget -= CELL_COST) {
-            long cell = channel.theirsAt + Cell.offset(cells);
+            long cell = theirs + Cell.offset(cells);
             long header = Raw.getLongVolatile(cell);
             if (!Cell.isStamped(header, cells)
                     || !(Cell.kind(header) == Cell.SHORT_SEND
@@ -208,7 +210,7 @@ final class Receiver {
         if (remaining < 0 || Cell.bulkOffset(bulk) + used > Channel.BULK_BYTES) {
             throw ControlMessages.violation("a cell of " + length + " bytes, with " + remaining + " to go");
         }
-        long payload = used == 0 ? cell + Cell.PAYLOAD : channel.theirsAt + Channel.BULK_RING + Cell.bulkOffset(bulk);
+        long payload = used == 0 ? cell + Cell.PAYLOAD : theirs + Channel.BULK_RING + Cell.bulkOffset(bulk);
         try {
             if (!dispatch(header, cell, payload, remaining)) {
                 return false;

@@ -219,7 +219,7 @@ public final class Attendance {
         inSet = nowInSet;
         selected = nowSelected;
         if (change != 0) {
-            home.selected.addAndGet(change);
+            home.changeSelected(change);
         }
     }
 
@@ -234,9 +234,9 @@ public final class Attendance {
 
     private void setVisited(boolean now) {
         visited = now;
-        home.visited.set(visitedAtHome, now);
+        home.setVisited(visitedAtHome, now);
         if (isSplit()) {
-            other.visited.set(visitedAtOther, now);
+            other.setVisited(visitedAtOther, now);
         }
     }
 

@@ -22,7 +22,10 @@ public final class PollGroup implements WaitableQueue {
     final DenseSet<Attendance> visited = new DenseSet<>();
 
     /** How many pairs a poll finds only through the set. */
-    final AtomicInteger selected = new AtomicInteger();
+    private volatile int selected;
+
+    /** The one pair that a poll must look at, if there is no other. It spares the commonest poll six dependent loads. */
+    private volatile @Nullable Attendance only;
 
     /** How many pairs that cannot move to the set a poll visits at most. The adapter's thread serves the rest. */
     final int mostVisited;
@@ -55,18 +58,19 @@ public final class PollGroup implements WaitableQueue {
     @Override
     public void poll(int limit) {
         polledAt = ticker.count();
-        int count = visited.size();
-        boolean selects = selected.get() > 0;
-        if (count > 1 || selects) {
-            pollInTurn(count, selects ? count + 1 : count, limit);
-        } else if (count == 1) {
-            visit(0);
+        Attendance pair = only;
+        if (pair != null) {
+            pair.visit();
+        } else {
+            pollInTurn(limit);
         }
     }
 
     /** Goes on where the last poll stopped, so that each pair gets its turn however soon the limit is reached. */
-    private void pollInTurn(int count, int turns, int limit) {
-        int before = pending();
+    private void pollInTurn(int limit) {
+        int count = visited.size();
+        int turns = selected > 0 ? count + 1 : count;
+        int before = turns > 0 ? pending() : 0;
         int at = next;
         for (int i = 0; i < turns; i++) {
             at = at + 1 < turns ? at + 1 : 0;
@@ -188,6 +192,17 @@ public final class PollGroup implements WaitableQueue {
             LOG.log(System.Logger.Level.DEBUG, "The adapter's thread will wake this dispatcher's waiters", e);
         }
         return set;
+    }
+
+    synchronized void setVisited(DenseSet.Entry<Attendance> entry, boolean isVisited) {
+        visited.set(entry, isVisited);
+        changeSelected(0);
+    }
+
+    synchronized void changeSelected(int change) {
+        int count = selected + change;
+        selected = count;
+        only = count == 0 && visited.size() == 1 ? visited.get(0) : null;
     }
 
     /** Keeps the sleeper from blocking, because a pair has work left that no wake-up will come for. */
