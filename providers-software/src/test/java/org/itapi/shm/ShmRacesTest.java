@@ -12,6 +12,6 @@ import org.junit.jupiter.api.io.TempDir;
 class ShmRacesTest {
     @Test
     void noForbiddenOutcomeOccurs(@TempDir Path folder) throws Exception {
-        Races.run(ShmRaces.class, 4, folder, "-XX:TieredStopAtLevel=1");
+        Races.run(ShmRaces.class, 4, folder, "-XX:-TieredCompilation");
     }
 }

@@ -1,0 +1,30 @@
+package org.itapi.runtime;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import java.util.List;
+import org.itapi.InterfaceAdapter;
+import org.itapi.testing.Bytecode;
+import org.junit.jupiter.api.Test;
+
+class LayersTest {
+    private static final String RUNTIME = "org.itapi.runtime.";
+
+    @Test
+    void dependenciesRunOneWay() throws Exception {
+        Bytecode.assertLayers(Bytecode.uses(InterfaceAdapter.class), RUNTIME,
+                "adapter", "connection", "work", "events", "memory", "ring", "handle");
+    }
+
+    @Test
+    void exportedPackagesEnterTheRuntimeOnlyForProvidersAndRanges() throws Exception {
+        assertEquals(
+                List.of(
+                        "org.itapi.InterfaceAdapter -> org.itapi.runtime.adapter.Providers",
+                        "org.itapi.LocalBuffer -> org.itapi.runtime.handle.Ranges",
+                        "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges"),
+                Bytecode.uses(InterfaceAdapter.class).stream()
+                        .filter(use -> !use.from().startsWith(RUNTIME) && use.to().startsWith(RUNTIME))
+                        .map(Bytecode.Use::toString).sorted().toList());
+    }
+}
