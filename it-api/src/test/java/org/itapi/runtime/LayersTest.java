@@ -12,8 +12,16 @@ class LayersTest {
 
     @Test
     void dependenciesRunOneWay() throws Exception {
-        Bytecode.assertLayers(Bytecode.uses(InterfaceAdapter.class), RUNTIME,
-                "adapter", "connection", "work", "events", "memory", "ring", "handle");
+        Bytecode.assertLayers(
+                Bytecode.uses(InterfaceAdapter.class),
+                RUNTIME,
+                "adapter",
+                "connection",
+                "work",
+                "events",
+                "memory",
+                "ring",
+                "handle");
     }
 
     @Test
@@ -24,7 +32,10 @@ class LayersTest {
                         "org.itapi.LocalBuffer -> org.itapi.runtime.handle.Ranges",
                         "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges"),
                 Bytecode.uses(InterfaceAdapter.class).stream()
-                        .filter(use -> !use.from().startsWith(RUNTIME) && use.to().startsWith(RUNTIME))
-                        .map(Bytecode.Use::toString).sorted().toList());
+                        .filter(use ->
+                                !use.from().startsWith(RUNTIME) && use.to().startsWith(RUNTIME))
+                        .map(Bytecode.Use::toString)
+                        .sorted()
+                        .toList());
     }
 }

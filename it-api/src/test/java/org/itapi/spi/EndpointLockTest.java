@@ -58,12 +58,14 @@ class EndpointLockTest {
     @Test
     void admitsOneThreadAtATime() {
         List<Background<Void>> threads = Stream.generate(() -> Background.run(() -> {
-            for (int i = 0; i < 50_000; i++) {
-                lock.lock();
-                guarded++;
-                lock.unlock();
-            }
-        })).limit(4).toList();
+                    for (int i = 0; i < 50_000; i++) {
+                        lock.lock();
+                        guarded++;
+                        lock.unlock();
+                    }
+                }))
+                .limit(4)
+                .toList();
 
         threads.forEach(Background::join);
         assertEquals(200_000, guarded);

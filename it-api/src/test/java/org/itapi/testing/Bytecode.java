@@ -54,22 +54,33 @@ public final class Bytecode {
 
     /** Returns each use of one of this project's classes from another package, in the module that holds a class. */
     public static List<Use> uses(Class<?> member) throws IOException, URISyntaxException {
-        Path root = Path.of(member.getProtectionDomain().getCodeSource().getLocation().toURI());
+        Path root = Path.of(
+                member.getProtectionDomain().getCodeSource().getLocation().toURI());
         var uses = new ArrayList<Use>();
         try (Stream<Path> files = Files.walk(root.resolve("org"))) {
-            for (Path file : files.filter(each -> each.toString().endsWith(".class")).toList()) {
+            for (Path file :
+                    files.filter(each -> each.toString().endsWith(".class")).toList()) {
                 ClassModel model = ClassFile.of().parse(file);
-                String from = model.thisClass().asInternalName().replaceAll("\\$.*", "").replace('/', '.');
+                String from = model.thisClass()
+                        .asInternalName()
+                        .replaceAll("\\$.*", "")
+                        .replace('/', '.');
                 // Texts rather than class entries, which leave out the types in signatures.
                 for (PoolEntry entry : model.constantPool()) {
                     if (entry instanceof Utf8Entry text) {
-                        OWN_CLASS.matcher(text.stringValue()).results()
-                                .forEach(name -> uses.add(new Use(from, name.group().replace('/', '.'))));
+                        OWN_CLASS
+                                .matcher(text.stringValue())
+                                .results()
+                                .forEach(name ->
+                                        uses.add(new Use(from, name.group().replace('/', '.'))));
                     }
                 }
             }
         }
-        return uses.stream().filter(use -> !use.fromPackage().equals(use.toPackage())).distinct().toList();
+        return uses.stream()
+                .filter(use -> !use.fromPackage().equals(use.toPackage()))
+                .distinct()
+                .toList();
     }
 
     /** Fails unless a module has just these packages under a prefix, and each uses only those that follow it. */
@@ -77,7 +88,8 @@ public final class Bytecode {
         List<String> layers = Stream.of(topDown).map(name -> prefix + name).toList();
         assertEquals(
                 new TreeSet<>(layers),
-                uses.stream().flatMap(use -> Stream.of(use.fromPackage(), use.toPackage()))
+                uses.stream()
+                        .flatMap(use -> Stream.of(use.fromPackage(), use.toPackage()))
                         .filter(name -> name.startsWith(prefix))
                         .collect(Collectors.toCollection(TreeSet::new)),
                 "Each package needs a place in the order");
@@ -100,7 +112,8 @@ public final class Bytecode {
         for (String step : steps) {
             found += found < expected.length && step.equals(expected[found]) ? 1 : 0;
         }
-        assertEquals(expected.length, found, () -> "%s needs %s, but has %s".formatted(method, List.of(expected), steps));
+        assertEquals(
+                expected.length, found, () -> "%s needs %s, but has %s".formatted(method, List.of(expected), steps));
     }
 
     public static void assertVolatile(Class<?> type, String... fields) throws NoSuchFieldException {

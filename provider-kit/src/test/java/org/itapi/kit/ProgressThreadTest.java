@@ -20,11 +20,15 @@ class ProgressThreadTest {
         var ran = new Semaphore(0);
         var thread = new AtomicReference<Thread>();
         Reactor reactor = mock(Reactor.class);
-        doAnswer(call -> call.<Integer>getArgument(0) > 0 && wakeUps.tryAcquire(1, TimeUnit.DAYS)).when(reactor).await(anyInt());
+        doAnswer(call -> call.<Integer>getArgument(0) > 0 && wakeUps.tryAcquire(1, TimeUnit.DAYS))
+                .when(reactor)
+                .await(anyInt());
         doAnswer(_ -> {
-            wakeUps.release();
-            return null;
-        }).when(reactor).wakeUp();
+                    wakeUps.release();
+                    return null;
+                })
+                .when(reactor)
+                .wakeUp();
         // The recovery runs just before a sleep, which takes the timers' monitor after its look for tasks.
         var progress = new ProgressThread("progress", reactor, () -> {
             thread.set(Thread.currentThread());

@@ -12,7 +12,8 @@ class SelectorReactorTest {
         try {
             reactor.wakeUp();
             reactor.sweep();
-            assertTimeoutPreemptively(Duration.ofSeconds(Long.getLong("chaos.wait", 60)), () -> reactor.await(Integer.MAX_VALUE));
+            assertTimeoutPreemptively(
+                    Duration.ofSeconds(Long.getLong("chaos.wait", 60)), () -> reactor.await(Integer.MAX_VALUE));
         } finally {
             reactor.close();
         }

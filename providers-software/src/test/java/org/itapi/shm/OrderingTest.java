@@ -17,6 +17,7 @@ class OrderingTest {
         Bytecode.assertSteps(Channel.class, "announce", "putIntVolatile");
         Bytecode.assertSteps(Exports.class, "withdraw", "INT.setVolatile");
         Bytecode.assertSteps(DirectAccess.class, "transfer", "announce", "locate", "copy", "retract");
-        Bytecode.assertSteps(DirectAccess.class, "locate", "getIntVolatile", "getLong", "acquireFence", "getIntVolatile");
+        Bytecode.assertSteps(
+                DirectAccess.class, "locate", "getIntVolatile", "getLong", "acquireFence", "getIntVolatile");
     }
 }

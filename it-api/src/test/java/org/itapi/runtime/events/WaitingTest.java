@@ -68,9 +68,11 @@ class WaitingTest {
     void aPollerWakesATakerOnlyForWhatItLeaves() {
         List<Waiters.Waiter> takers = begin(1, true);
         doAnswer(_ -> {
-            feeder.complete(1, 2);
-            return null;
-        }).when(queue).poll(anyInt());
+                    feeder.complete(1, 2);
+                    return null;
+                })
+                .when(queue)
+                .poll(anyInt());
 
         assertEquals(List.of(1L, 2L), feeder.poll(2));
         assertEquals(0, woken(takers));
@@ -83,7 +85,9 @@ class WaitingTest {
         int count = 5000;
         var arms = new AtomicInteger();
         var crowd = new Feeder(new CountingQueue(arms, () -> {}), count);
-        List<Background<Long>> takers = Stream.generate(() -> Background.callVirtual(crowd::take)).limit(count).toList();
+        List<Background<Long>> takers = Stream.generate(() -> Background.callVirtual(crowd::take))
+                .limit(count)
+                .toList();
         Deadline.await("all takers to wait", () -> arms.get() >= count);
 
         // Half come with no signal of their own, and so depend on its being passed on.
@@ -91,7 +95,9 @@ class WaitingTest {
         LongStream.range(count / 2, count - 1).forEach(crowd::completeUnannounced);
         crowd.complete(count - 1);
 
-        assertEquals(LongStream.range(0, count).boxed().toList(), takers.stream().map(Background::join).sorted().toList());
+        assertEquals(
+                LongStream.range(0, count).boxed().toList(),
+                takers.stream().map(Background::join).sorted().toList());
         assertFalse(crowd.dispatcher.isWaitedOn());
     }
 
@@ -99,10 +105,12 @@ class WaitingTest {
     void aWaiterLooksAgainAfterItHasSaidThatItWaits() {
         when(queue.beginSleeping()).thenReturn(true);
         doAnswer(_ -> {
-            assertTrue(dispatcher.isWaitedOn());
-            feeder.completeUnannounced(1);
-            return null;
-        }).when(queue).armForSleeper();
+                    assertTrue(dispatcher.isWaitedOn());
+                    feeder.completeUnannounced(1);
+                    return null;
+                })
+                .when(queue)
+                .armForSleeper();
 
         assertEquals(1, feeder.take());
         verify(queue, never()).sleep(anyInt());
@@ -163,9 +171,11 @@ class WaitingTest {
     @Test
     void aVirtualThreadParksInsteadOfSleepingOnTheProvider() {
         doAnswer(_ -> {
-            feeder.complete(1);
-            return null;
-        }).when(queue).arm();
+                    feeder.complete(1);
+                    return null;
+                })
+                .when(queue)
+                .arm();
 
         assertEquals(1, Background.callVirtual(feeder::take).join());
         verify(queue, never()).beginSleeping();
@@ -196,19 +206,22 @@ class WaitingTest {
     void completionsArePublishedBeforeTheLookForWaiters() throws Exception {
         Bytecode.assertVolatile(Waiters.class, "wanted");
         Bytecode.assertSteps(WorkDispatcher.class, "leave", "fullFence", "published");
-        Bytecode.assertSteps(CompletionStore.class, "addOwn", "fill", "OWN_TAIL.setRelease", "fill", "OWN_TAIL.setRelease");
+        Bytecode.assertSteps(
+                CompletionStore.class, "addOwn", "fill", "OWN_TAIL.setRelease", "fill", "OWN_TAIL.setRelease");
         Bytecode.assertSteps(CompletionStore.class, "addSuccess", "fill", "OWN_TAIL.setRelease");
     }
 
     private static void assertSpinEnds(Status status, Consumer<WorkDispatcher> cause) {
         var polls = new AtomicInteger();
         var spinning = new AtomicReference<WorkDispatcher>();
-        var slow = new Feeder(new CountingQueue(new AtomicInteger(), () -> {
-            if (polls.incrementAndGet() == 1) {
-                cause.accept(spinning.get());
-            }
-            assertTrue(polls.get() < 2000, "The wait spins on");
-        }), 1);
+        var slow = new Feeder(
+                new CountingQueue(new AtomicInteger(), () -> {
+                    if (polls.incrementAndGet() == 1) {
+                        cause.accept(spinning.get());
+                    }
+                    assertTrue(polls.get() < 2000, "The wait spins on");
+                }),
+                1);
         spinning.set(slow.dispatcher);
         slow.dispatcher.setSpinLimit(Duration.ofDays(1));
 
@@ -217,7 +230,9 @@ class WaitingTest {
 
     /** Queues waiters that have no thread of their own, so that a signal stays where it lands. */
     private List<Waiters.Waiter> begin(int count, boolean takes) {
-        return Stream.generate(() -> dispatcher.waiters.begin(takes)).limit(count).toList();
+        return Stream.generate(() -> dispatcher.waiters.begin(takes))
+                .limit(count)
+                .toList();
     }
 
     private static long woken(List<Waiters.Waiter> waiters) {

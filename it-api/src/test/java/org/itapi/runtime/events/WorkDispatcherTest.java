@@ -52,10 +52,12 @@ class WorkDispatcherTest {
         // Each round frees a place in an earlier part, which the newcomer must not take.
         for (long next = 30; next < 60; next++) {
             long cookie = next;
-            dispatcher.poll(view -> {
-                seen.add(view.cookie());
-                feeder.complete(cookie);
-            }, 1);
+            dispatcher.poll(
+                    view -> {
+                        seen.add(view.cookie());
+                        feeder.complete(cookie);
+                    },
+                    1);
         }
         assertEquals(29, dispatcher.pending());
         seen.addAll(feeder.poll(100));
@@ -80,15 +82,20 @@ class WorkDispatcherTest {
         dispatcher.setExclusive(own);
         feeder.complete(100);
 
-        assertEquals(1, dispatcher.poll(view -> {
-            Runnable flood = () -> feeder.complete(LongStream.range(0, 40).toArray());
-            if (own) {
-                flood.run();
-            } else {
-                Background.run(flood).join();
-            }
-            assertEquals(100, view.cookie());
-        }, 1));
+        assertEquals(
+                1,
+                dispatcher.poll(
+                        view -> {
+                            Runnable flood = () ->
+                                    feeder.complete(LongStream.range(0, 40).toArray());
+                            if (own) {
+                                flood.run();
+                            } else {
+                                Background.run(flood).join();
+                            }
+                            assertEquals(100, view.cookie());
+                        },
+                        1));
     }
 
     @Test
@@ -114,11 +121,13 @@ class WorkDispatcherTest {
     void aHandlerCannotConsume(boolean exclusive) {
         dispatcher.setExclusive(exclusive);
         feeder.complete(1, 2);
-        dispatcher.poll(_ -> {
-            assertEquals(List.of(), feeder.poll(8));
-            assertFails(Status.INVALID_STATE, feeder::take);
-            assertFails(Status.INVALID_STATE, () -> dispatcher.setExclusive(!exclusive));
-        }, 1);
+        dispatcher.poll(
+                _ -> {
+                    assertEquals(List.of(), feeder.poll(8));
+                    assertFails(Status.INVALID_STATE, feeder::take);
+                    assertFails(Status.INVALID_STATE, () -> dispatcher.setExclusive(!exclusive));
+                },
+                1);
         assertEquals(List.of(2L), feeder.poll(8));
     }
 
@@ -199,9 +208,12 @@ class WorkDispatcherTest {
         var readiness = new CompletionReadiness(store);
         store.add(feeder.source, Feeder.record(1, 0));
         doAnswer(call -> {
-            readiness.modeChanged();
-            return call.callRealMethod();
-        }).doCallRealMethod().when(store).inRing(anyLong());
+                    readiness.modeChanged();
+                    return call.callRealMethod();
+                })
+                .doCallRealMethod()
+                .when(store)
+                .inRing(anyLong());
 
         assertFalse(readiness.test(2, false));
         assertTrue(readiness.test(1, false));
@@ -211,11 +223,17 @@ class WorkDispatcherTest {
     void anExclusiveDispatcherRefusesOtherThreadsWithTheRemedy() {
         dispatcher.setExclusive(true);
         List<Executable> calls = List.of(
-                () -> feeder.poll(1), feeder::take, dispatcher::tryTake, dispatcher::channel,
-                () -> dispatcher.await(Duration.ZERO), () -> dispatcher.admit(1, 1),
-                () -> dispatcher.setExclusive(true), () -> dispatcher.setExclusive(false));
+                () -> feeder.poll(1),
+                feeder::take,
+                dispatcher::tryTake,
+                dispatcher::channel,
+                () -> dispatcher.await(Duration.ZERO),
+                () -> dispatcher.admit(1, 1),
+                () -> dispatcher.setExclusive(true),
+                () -> dispatcher.setExclusive(false));
         for (Executable call : calls) {
-            ItException refusal = Background.call(() -> assertFails(Status.INVALID_STATE, call)).join();
+            ItException refusal = Background.call(() -> assertFails(Status.INVALID_STATE, call))
+                    .join();
             assertTrue(refusal.getMessage().contains("setExclusive(false)"), refusal::getMessage);
         }
         assertEquals(0, dispatcher.roomInUse());
@@ -271,8 +289,11 @@ class WorkDispatcherTest {
 
         dispatcher.notifyWhenReady(() -> {});
         List<Runnable> polls = List.of(
-                () -> feeder.poll(1), () -> assertEquals(Optional.empty(), dispatcher.tryTake()),
-                () -> dispatcher.drain(_ -> {}, 1), () -> dispatcher.await(Duration.ZERO), dispatcher::progressForPost);
+                () -> feeder.poll(1),
+                () -> assertEquals(Optional.empty(), dispatcher.tryTake()),
+                () -> dispatcher.drain(_ -> {}, 1),
+                () -> dispatcher.await(Duration.ZERO),
+                dispatcher::progressForPost);
         for (Runnable poll : polls) {
             clearInvocations(queue);
             poll.run();
@@ -292,19 +313,25 @@ class WorkDispatcherTest {
     void aDrainWhoseHandlerThrowsStillArmsForAWaiter() {
         dispatcher.notifyWhenReady(() -> {});
         feeder.completeMarked(1, WorkRecord.QUIET);
-        assertThrows(IllegalStateException.class, () -> dispatcher.drain(_ -> {
-            throw new IllegalStateException();
-        }, 8));
+        assertThrows(
+                IllegalStateException.class,
+                () -> dispatcher.drain(
+                        _ -> {
+                            throw new IllegalStateException();
+                        },
+                        8));
         assertArmedAfterPoll();
     }
 
     @Test
     void aClosedEndpointIsKeptWhileItsLastViewIsLent() {
         feeder.complete(1);
-        dispatcher.poll(_ -> {
-            closeEndpoint();
-            assertNotNull(feeder.source.owner());
-        }, 1);
+        dispatcher.poll(
+                _ -> {
+                    closeEndpoint();
+                    assertNotNull(feeder.source.owner());
+                },
+                1);
         assertNull(feeder.source.owner());
     }
 
@@ -331,16 +358,23 @@ class WorkDispatcherTest {
     }
 
     private void pollAndThrow() {
-        assertThrows(IllegalStateException.class, () -> dispatcher.poll(_ -> {
-            throw new IllegalStateException();
-        }, 8));
+        assertThrows(
+                IllegalStateException.class,
+                () -> dispatcher.poll(
+                        _ -> {
+                            throw new IllegalStateException();
+                        },
+                        8));
     }
 
     private void duringNextPoll(Runnable work) {
         doAnswer(_ -> {
-            work.run();
-            return null;
-        }).doNothing().when(queue).poll(anyInt());
+                    work.run();
+                    return null;
+                })
+                .doNothing()
+                .when(queue)
+                .poll(anyInt());
     }
 
     static ItException assertFails(Status status, Executable call) {

@@ -87,9 +87,14 @@ final class Rig {
         if (pool != null) {
             pool.join(dispatcher);
         }
-        queues = new EndpointQueues(mock(Endpoint.class), rules,
+        queues = new EndpointQueues(
+                mock(Endpoint.class),
+                rules,
                 new EndpointQueues.Wiring(memory, dispatcher, dispatcher, pool),
-                EndpointOptions.defaults().withSendDepth(depth).withReceiveDepth(depth).withGather(4));
+                EndpointOptions.defaults()
+                        .withSendDepth(depth)
+                        .withReceiveDepth(depth)
+                        .withGather(4));
         poster = new Poster(queues);
         links = new LinkPosts(queues, poster, new NarrowWindows());
         posts = new Posts(queues, poster, links);

@@ -105,10 +105,12 @@ class WorkQueueTest {
         Rig rig = new Rig(1, 8).onRings();
         assertTrue(rig.send(1, UNSIGNALLED));
         doAnswer(_ -> {
-            assertTrue(rig.queues.lock.isFree());
-            rig.finish(1);
-            return null;
-        }).when(rig.completions).poll(anyInt());
+                    assertTrue(rig.queues.lock.isFree());
+                    rig.finish(1);
+                    return null;
+                })
+                .when(rig.completions)
+                .poll(anyInt());
 
         assertTrue(rig.send(2, NONE));
     }
@@ -299,9 +301,11 @@ class WorkQueueTest {
     void aProviderMayReportFromInsideItsPost() {
         var rig = new Rig(8, 8);
         doAnswer(call -> {
-            rig.reports.sendCompleted(call.<WorkRequest>getArgument(0).id());
-            return true;
-        }).when(rig.pair).postSend(any());
+                    rig.reports.sendCompleted(call.<WorkRequest>getArgument(0).id());
+                    return true;
+                })
+                .when(rig.pair)
+                .postSend(any());
         rig.sendAll(1, 2, 3);
 
         assertEquals("1 2 3", rig.byId().completed());
@@ -324,9 +328,12 @@ class WorkQueueTest {
     void aPostThatThrowsChangesNothing() {
         Rig rig = new Rig(4, 4).onRings();
         MemoryRegion closed = rig.register(Arena.ofAuto(), MemoryView.Origin.ALLOCATED);
-        LocalBuffer partlyClosed = LocalBuffer.gather(rig.region.slice(0, 8), rig.region.slice(16, 8), closed.slice(0, 8));
+        LocalBuffer partlyClosed =
+                LocalBuffer.gather(rig.region.slice(0, 8), rig.region.slice(16, 8), closed.slice(0, 8));
         closed.close();
-        doThrow(new ItException(Status.INVALID_STATE, "No Writes")).when(rig.rules).admit(Operation.WRITE);
+        doThrow(new ItException(Status.INVALID_STATE, "No Writes"))
+                .when(rig.rules)
+                .admit(Operation.WRITE);
         rig.sendAll(1);
 
         assertFails(Status.OUT_OF_RANGE, () -> rig.posts.trySend(rig.region, 250, 8, 9, NONE));
@@ -351,7 +358,13 @@ class WorkQueueTest {
         Rig rig = new Rig(1, 8).byId();
         LocalBuffer word = rig.region.slice(0, 8);
         List<Runnable> unusual = List.of(
-                () -> rig.posts.write(LocalBuffer.gather(word, rig.region.slice(16, 8)), Rig.REMOTE, true, 42, 9, PostFlags.SOLICITED),
+                () -> rig.posts.write(
+                        LocalBuffer.gather(word, rig.region.slice(16, 8)),
+                        Rig.REMOTE,
+                        true,
+                        42,
+                        9,
+                        PostFlags.SOLICITED),
                 () -> rig.posts.atomic(Operation.COMPARE_SWAP, word, Rig.REMOTE, 3, 4, 9, PostFlags.QUIET),
                 () -> rig.posts.sendAndUnlink(word, 5, 9, UNSIGNALLED),
                 () -> rig.posts.flush(Rig.REMOTE, FlushMode.DURABLE, 9, PostFlags.READ_FENCE));
@@ -364,7 +377,9 @@ class WorkQueueTest {
             assertSame(rig.taken.getFirst(), plain);
             assertEquals(List.of(Operation.SEND, NONE), List.<Object>of(plain.operation(), plain.flags()));
             assertEquals(List.of(1, 0, 0), List.of(plain.sliceCount(), plain.key(), plain.immediate()));
-            assertEquals(List.of(32L, 4L, 4L, 4L), List.of(plain.offset(0), plain.sliceLength(0), plain.length(), plain.remoteLength()));
+            assertEquals(
+                    List.of(32L, 4L, 4L, 4L),
+                    List.of(plain.offset(0), plain.sliceLength(0), plain.length(), plain.remoteLength()));
             assertEquals(List.of(0L, 0L, 0L), List.of(plain.remoteAddress(), plain.operand(), plain.expected()));
             assertFalse(plain.hasImmediate() || plain.unlinksRemoteKey() || plain.isDurable());
             rig.reports.sendCompleted(plain.id());
@@ -412,8 +427,11 @@ class WorkQueueTest {
     @Test
     void bulkPostsTakeAllOrNothing() {
         Rig rig = new Rig(4, 6).onRings();
-        SendList list = rig.posts.createList()
-                .send(rig.region, 0, 8, 1, UNSIGNALLED).send(rig.region, 8, 8, 2, NONE).send(rig.region, 16, 8, 3, NONE);
+        SendList list = rig.posts
+                .createList()
+                .send(rig.region, 0, 8, 1, UNSIGNALLED)
+                .send(rig.region, 8, 8, 2, NONE)
+                .send(rig.region, 16, 8, 3, NONE);
         assertTrue(list.tryPost());
         assertFalse(list.tryPost());
         assertTrue(rig.poster.tryReceives(rig.region, 0, 8, 16, 3, 10));
@@ -446,7 +464,10 @@ class WorkQueueTest {
             list = rig.posts.createList().send(foreign, 0, 8, 1, NONE);
         }
 
-        assertFails(assertThrows(ItException.class, () -> rig.posts.trySend(foreign, 0, 8, 1, NONE)).status(), list::tryPost);
+        assertFails(
+                assertThrows(ItException.class, () -> rig.posts.trySend(foreign, 0, 8, 1, NONE))
+                        .status(),
+                list::tryPost);
         assertEquals(0, rig.ring.posted);
     }
 }

@@ -106,7 +106,11 @@ class HandOverTest {
         IntStream.range(0, 17).forEach(_ -> group.poll(1));
 
         assertEquals(16, pairs.stream().filter(pair -> pair.visits > 0).count());
-        assertEquals(984, pairs.stream().filter(pair -> pair.visits == 0 && pair.through != null).count());
+        assertEquals(
+                984,
+                pairs.stream()
+                        .filter(pair -> pair.visits == 0 && pair.through != null)
+                        .count());
         verify(set, atLeastOnce()).await(0);
     }
 
