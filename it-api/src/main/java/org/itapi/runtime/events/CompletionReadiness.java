@@ -9,8 +9,22 @@ final class CompletionReadiness {
     /** The ring is ready until this sequence has been consumed. */
     private final AtomicLong readyThrough = new AtomicLong(-1);
 
-    /** Nothing in the ring up to this sequence wakes a waiter. */
-    private volatile long scanned = -1;
+    /** The own part is ready until so many have been taken from it. */
+    private volatile long ownReadyUntil;
+
+    private volatile Scan scan = new Scan(1, false);
+
+    /** In one mode, nothing in the ring up to a sequence wakes a waiter. */
+    private static final class Scan {
+        final int threshold;
+        final boolean solicitedOnly;
+        volatile long through = -1;
+
+        Scan(int threshold, boolean solicitedOnly) {
+            this.threshold = threshold;
+            this.solicitedOnly = solicitedOnly;
+        }
+    }
 
     CompletionReadiness(CompletionStore store) {
         this.store = store;
@@ -18,12 +32,19 @@ final class CompletionReadiness {
 
     boolean test(int threshold, boolean solicitedOnly) {
         int ahead = store.ownSize();
-        for (int i = 0; i < ahead; i++) {
-            if (wakes(store.ownAt(i), i + 1, threshold, solicitedOnly)) {
-                return true;
-            }
+        if (ahead > 0 && store.ownTaken() < ownReadyUntil) {
+            return true;
         }
-        return store.hasSpilled() || testRing(ahead, threshold, solicitedOnly);
+        boolean ready = false;
+        for (int i = 0; i < ahead && !ready; i++) {
+            ready = wakes(store.ownAt(i), i + 1, threshold, solicitedOnly);
+        }
+        ready = ready || store.hasSpilled() || testRing(ahead, threshold, solicitedOnly);
+        if (ready && ahead > 0 && threshold > 1 && !solicitedOnly) {
+            ownReadyUntil = store.ownTaken() + store.ownSize();
+            readyThrough.accumulateAndGet(store.lastClaimed(), Math::max);
+        }
+        return ready;
     }
 
     /** Counts all that is queued as ready. */
@@ -32,7 +53,7 @@ final class CompletionReadiness {
     }
 
     void modeChanged() {
-        scanned = -1;
+        scan = new Scan(1, false);
     }
 
     private boolean testRing(int ahead, int threshold, boolean solicitedOnly) {
@@ -44,7 +65,12 @@ final class CompletionReadiness {
         if (done < readyThrough.get()) {
             return true;
         }
-        for (long sequence = Math.max(done, scanned) + 1; sequence <= last; sequence++) {
+        Scan known = scan;
+        if (known.threshold != threshold || known.solicitedOnly != solicitedOnly) {
+            known = new Scan(threshold, solicitedOnly);
+            scan = known;
+        }
+        for (long sequence = Math.max(done, known.through) + 1; sequence <= last; sequence++) {
             if (wakes(store.inRing(sequence), ahead + sequence - done, threshold, solicitedOnly)) {
                 if (sequence > done + 1) {
                     readyThrough.accumulateAndGet(solicitedOnly || threshold == 1 ? sequence : last, Math::max);
@@ -52,7 +78,7 @@ final class CompletionReadiness {
                 return true;
             }
         }
-        scanned = last;
+        known.through = last;
         return false;
     }
 

@@ -205,6 +205,10 @@ final class CompletionStore {
         return own[(int) ((long) OWN_HEAD.getAcquire(this) + index) & (own.length - 1)];
     }
 
+    long ownTaken() {
+        return (long) OWN_HEAD.getAcquire(this);
+    }
+
     boolean hasSpilled() {
         return spilledNow > 0;
     }

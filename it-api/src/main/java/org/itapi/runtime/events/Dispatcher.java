@@ -180,8 +180,13 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
         requireConsumer();
         progress();
         int count = 0;
-        for (E event; count < limit && isOpen() && (event = next()) != null; count++) {
-            handler.accept(event);
+        try {
+            for (E event; count < limit && isOpen() && (event = next()) != null; count++) {
+                handler.accept(event);
+            }
+        } catch (RuntimeException | Error e) {
+            armIfPollsDisarmed();
+            throw e;
         }
         polled(count < limit);
         return count;

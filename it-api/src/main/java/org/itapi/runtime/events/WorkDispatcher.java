@@ -172,6 +172,9 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
                 for (CompletionSlot slot; count < limit && isOpen() && (slot = consume()) != null; count++) {
                     handler.accept(slot);
                 }
+            } catch (RuntimeException | Error e) {
+                armIfPollsDisarmed();
+                throw e;
             } finally {
                 leave(owned);
             }
@@ -217,7 +220,7 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
 
     private void leave(boolean owned) {
         try {
-            if (departuresWait) {
+            if (departuresWait || (!departures.isEmpty() && store.size() == 0)) {
                 departuresWait = false;
                 departures.run(store.taken());
             }

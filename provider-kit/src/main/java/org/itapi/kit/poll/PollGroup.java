@@ -1,6 +1,5 @@
 package org.itapi.kit.poll;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import org.itapi.ItException;
 import org.itapi.runtime.ring.Consumers;
 import org.itapi.runtime.ring.WaitableQueue;
