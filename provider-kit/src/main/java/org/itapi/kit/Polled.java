@@ -1,11 +1,14 @@
 package org.itapi.kit;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.itapi.Status;
 import org.itapi.kit.poll.Attendance;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.PollGroup;
 import org.itapi.kit.poll.Steps;
+import org.itapi.runtime.ring.SeparateCalls;
 import org.itapi.spi.EndpointLock;
 import org.itapi.spi.WorkOwner;
 
@@ -27,12 +30,16 @@ public abstract class Polled {
     /** How often one step may repeat before it lets go of the lock. */
     private static final int ROUNDS = 4;
 
+    private static final MethodHandle RUN_ONCE =
+            SeparateCalls.find(MethodHandles.lookup(), Polled.class, "runOnce", void.class);
+
     /** The endpoint's lock. */
     protected final EndpointLock lock;
 
     /** The adapter's background thread. */
     protected final ProgressThread progress;
 
+    private final MethodHandle runOnce = RUN_ONCE;
     private final Attendance attendance;
     private final Runnable driver = this::driveQueued;
     private final AtomicBoolean driveQueued = new AtomicBoolean();
@@ -142,10 +149,12 @@ public abstract class Polled {
                     }
                     break;
                 }
-                runOnce();
+                runOnce.invokeExact(this);
             }
         } catch (OutOfMemoryError e) {
             progress.noteStarvation();
+        } catch (Throwable thrown) {
+            throw SeparateCalls.rethrow(thrown);
         } finally {
             running = false;
         }
@@ -176,6 +185,7 @@ public abstract class Polled {
         }
     }
 
+    @SuppressWarnings("UnusedMethod") // It is one of the SeparateCalls.
     private void runOnce() {
         try {
             if (wantsReceive) {

@@ -29,9 +29,9 @@ final class EchoClient {
             active = 1;
             Harness.start(false, this::pollAll);
         }
-        grow(Math.min(count, FEW), Duration.ofSeconds(3));
+        grow(Math.min(count, FEW), Duration.ofSeconds(10));
         if (count > FEW) {
-            grow(count, Duration.ofSeconds(1));
+            grow(count, Duration.ofSeconds(6));
         }
     }
 
@@ -52,7 +52,8 @@ final class EchoClient {
         }
         active = connections;
         Jvm.warmUp(longestWarmUp, () -> {
-            Harness.pause(Jvm.WARM_UP_PASS);
+            // Compile time counts only once a method is done, and on a busy CPU one can take several short passes.
+            Harness.pause(Jvm.WARM_UP_PASS.multipliedBy(2));
             return Jvm.compileMillis();
         });
     }

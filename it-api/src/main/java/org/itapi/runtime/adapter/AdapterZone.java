@@ -159,6 +159,7 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
 
     @Override
     protected void release() {
+        memory.closed();
         provider.close();
     }
 

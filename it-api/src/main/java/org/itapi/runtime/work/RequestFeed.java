@@ -2,7 +2,7 @@ package org.itapi.runtime.work;
 
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
-import java.lang.invoke.MethodType;
+import org.itapi.runtime.ring.SeparateCalls;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkQueues;
@@ -17,10 +17,7 @@ final class RequestFeed implements Feed {
     private final WorkRing ring;
     private final WorkQueues provider;
 
-    /**
-     * The provider's post. The JIT cannot see through a handle in a field, so it compiles the post by itself. Inlined here,
-     * the provider's memory accesses would lie beyond its inlining depth, and each would become several calls.
-     */
+    /** The provider's post, as one of the {@link SeparateCalls}. */
     private final MethodHandle post;
 
     /** Such a provider may report from inside a post, and a report may offer more. */
@@ -64,19 +61,12 @@ final class RequestFeed implements Feed {
     private boolean post(WorkRequest request) {
         try {
             return (boolean) post.invokeExact(provider, request);
-        } catch (RuntimeException | Error thrown) {
-            throw thrown;
-        } catch (Throwable impossible) {
-            throw new AssertionError(impossible);
+        } catch (Throwable thrown) {
+            throw SeparateCalls.rethrow(thrown);
         }
     }
 
     private static MethodHandle find(String name) {
-        try {
-            return MethodHandles.lookup()
-                    .findVirtual(WorkQueues.class, name, MethodType.methodType(boolean.class, WorkRequest.class));
-        } catch (ReflectiveOperationException e) {
-            throw new LinkageError(name, e);
-        }
+        return SeparateCalls.find(MethodHandles.lookup(), WorkQueues.class, name, boolean.class, WorkRequest.class);
     }
 }

@@ -38,7 +38,7 @@ public final class WorkQueue {
     private final boolean sending;
     private int depth;
     private @Nullable Feed feed;
-    private @Nullable Immediate immediate;
+    private @Nullable SeparateImmediate immediate;
     private @Nullable WorkRecord scratch;
 
     /** Posts before this position are known to have a record, within the depth. */
@@ -108,7 +108,7 @@ public final class WorkQueue {
             long address,
             long cookie,
             PostFlags flags) {
-        Immediate provider = immediate;
+        SeparateImmediate provider = immediate;
         long local = view.address();
         if (provider == null || holding || local == 0 || flags.has(PostFlags.MORE) || ring.size() != 0) {
             return false;
@@ -219,7 +219,8 @@ public final class WorkQueue {
 
     /** Starts to offer work, from the oldest: to a provider that works on the ring if there is one, or else by posts. */
     public void attach(WorkQueues pair, @Nullable RingWorker worker) {
-        immediate = worker == null || !sending || !endpoint.mayComplete ? null : worker.immediate();
+        Immediate offered = (worker == null || !sending || !endpoint.mayComplete) ? null : worker.immediate();
+        immediate = offered == null ? null : new SeparateImmediate(offered);
         ring.wantsNotice |= worker == null;
         feed = worker == null
                 ? new RequestFeed(this, pair, sending)
