@@ -17,7 +17,7 @@ import org.itapi.kit.poll.Ticker;
 public final class ProgressThread {
     private static final System.Logger LOG = System.getLogger("org.itapi.kit");
     private static final long TICK_NS = Ticker.TICK_NS;
-    private static final long TASKS_NS = 250_000;
+    private static final long TASKS_NS = 50_000;
     private static final long FOREVER_NS = TimeUnit.DAYS.toNanos(1);
 
     /** A task that waits for its time. */

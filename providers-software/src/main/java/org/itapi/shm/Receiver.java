@@ -315,7 +315,7 @@ final class Receiver {
 
     /** Copies the next piece of a Send, and tells whether that was the last. */
     private boolean pull(int key, long source, WorkRequest sink, long length) {
-        long piece = Math.min(length - pulled, DirectAccess.PIECE);
+        long piece = Math.min(length - pulled, BUDGET);
         if (piece < 0) {
             throw ControlMessages.violation("a Send that shrank while it was copied");
         }

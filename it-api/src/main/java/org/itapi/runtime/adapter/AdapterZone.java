@@ -159,7 +159,6 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
 
     @Override
     protected void release() {
-        memory.closed();
         provider.close();
     }
 

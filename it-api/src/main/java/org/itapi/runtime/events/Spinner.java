@@ -25,7 +25,7 @@ final class Spinner {
     /** A yield that takes this long gave the core to a thread that does not give it back. Sleeping wins it back sooner. */
     private static final long LOST_CORE_NS = 1_000_000;
 
-    private static final long LONGEST_REST_NS = 1_000_000_000;
+    private static final long LONGEST_REST_NS = 4_000_000_000L;
 
     /** Other threads may use up the time of a few yields, at no cost to this one. */
     private static final int LEAST_YIELDS = 6;
@@ -37,6 +37,7 @@ final class Spinner {
     private int misses;
     private int skipsLeft;
     private int waitsSinceGreedy;
+    private long restNs;
     private long restUntilNs = System.nanoTime();
 
     void setLimit(long nanos) {
@@ -99,7 +100,7 @@ final class Spinner {
             now = System.nanoTime();
             boolean lostCore = !virtual && now - before > LOST_CORE_NS;
             if (lostCore) {
-                restUntilNs = now + Math.min(LONGEST_REST_NS, 30 * (now - before));
+                rest(now, now - before);
             }
             if (subject.isReadyNow()) {
                 return true;
@@ -109,5 +110,12 @@ final class Spinner {
             }
         }
         return false;
+    }
+
+    /** Stops spinning for a while. One loss may be a collection, but another soon after the rest shows a rival that stays. */
+    private void rest(long nowNs, long lostNs) {
+        boolean again = nowNs - restUntilNs < restNs;
+        restNs = Math.min(LONGEST_REST_NS, again ? 8 * restNs : 30 * lostNs);
+        restUntilNs = nowNs + restNs;
     }
 }

@@ -190,7 +190,7 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
         memory.awaitPosts();
         windows.forEach(window -> window.revokeIf(binding -> equals(binding.region)));
         Objects.requireNonNull(registered).region.close();
-        if (arena != null && !(origin == Origin.MAPPED && memory.putOffUnmapping(arena))) {
+        if (arena != null) {
             Segments.free(arena);
         }
     }

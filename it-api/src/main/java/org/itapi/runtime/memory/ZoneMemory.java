@@ -1,9 +1,6 @@
 package org.itapi.runtime.memory;
 
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.itapi.ItException;
@@ -26,8 +23,6 @@ import org.jspecify.annotations.Nullable;
 /** What a zone's regions and windows share, and the check that what is posted belongs to the zone. */
 @SuppressWarnings("ReferenceEquality")
 public final class ZoneMemory {
-    private static final int MOST_UNMAPPED_AT_ONCE = 1000;
-
     public final ProtectionZone zone;
     public final Features features;
     public final Zone provider;
@@ -41,9 +36,6 @@ public final class ZoneMemory {
     final Map<Integer, Binding> bindings = new ConcurrentHashMap<>();
 
     final long messageSize;
-
-    private final List<Arena> stillMapped = new ArrayList<>(0);
-    private int closedWithZone;
 
     public ZoneMemory(ProtectionZone zone, Features features, Deadlines deadlines, Zone provider) {
         this.zone = zone;
@@ -146,23 +138,6 @@ public final class ZoneMemory {
         Binding binding = bindings.get(key);
         if (binding != null) {
             binding.state.unlinkedByPeer(binding);
-        }
-    }
-
-    /**
-     * Takes over a closed region's mapping, or returns false if the region should unmap it now. Each arena's close stops
-     * every thread for a moment, so a zone that closes with very many leaves most to {@link #closed}.
-     */
-    synchronized boolean putOffUnmapping(Arena arena) {
-        return !zone.isOpen() && ++closedWithZone > MOST_UNMAPPED_AT_ONCE && stillMapped.add(arena);
-    }
-
-    /** Hears that the zone's regions are all closed, and unmaps the files that are left on another thread. */
-    public synchronized void closed() {
-        List<Arena> left = List.copyOf(stillMapped);
-        stillMapped.clear();
-        if (!left.isEmpty()) {
-            Thread.ofPlatform().daemon().name("itapi-unmap").start(() -> left.forEach(Segments::free));
         }
     }
 
