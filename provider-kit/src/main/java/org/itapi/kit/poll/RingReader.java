@@ -9,7 +9,7 @@ public interface RingReader {
     /** Hears which rings those are, before the connection starts. They are the pair's until it reports the end. */
     void ringsShared(WorkRing sends, WorkRing receives);
 
-    /** See {@link RingWorker#immediate()}. */
+    /** Returns what can finish operations within their posts, or null. It is asked once sends may begin. */
     @Nullable
     Immediate immediate();
 }
