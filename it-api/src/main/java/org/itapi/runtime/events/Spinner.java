@@ -25,7 +25,8 @@ final class Spinner {
     /** A yield that takes this long gave the core to a thread that does not give it back. Sleeping wins it back sooner. */
     private static final long LOST_CORE_NS = 1_000_000;
 
-    private static final long LONGEST_REST_NS = 4_000_000_000L;
+    /** A rest also lasts this many waits, so that a rival that stays delays too few of them to reach the 99th percentile. */
+    private static final int WAITS_TO_REST = 1000;
 
     /** Other threads may use up the time of a few yields, at no cost to this one. */
     private static final int LEAST_YIELDS = 6;
@@ -37,7 +38,7 @@ final class Spinner {
     private int misses;
     private int skipsLeft;
     private int waitsSinceGreedy;
-    private long restNs;
+    private boolean peerNeedsCore;
     private long restUntilNs = System.nanoTime();
 
     void setLimit(long nanos) {
@@ -48,25 +49,27 @@ final class Spinner {
 
     /** Polls at least once, and tells whether the subject became ready. */
     boolean spin(Subject subject, long startNs, long timeoutNs) {
-        boolean polls = subject.progress();
-        if (subject.isReadyNow()) {
-            return true;
-        }
         long limit = limitNs;
-        if (!polls || limit == 0 || timeoutNs <= 0 || startNs - restUntilNs < 0) {
-            return false;
+        boolean spins = limit > 0 && timeoutNs > 0 && skipsLeft == 0 && startNs - restUntilNs >= 0;
+        // A peer that needed this core last time has not run yet, so a poll before the yield would find nothing.
+        if (!spins || !peerNeedsCore) {
+            boolean polls = subject.progress();
+            if (subject.isReadyNow()) {
+                return true;
+            }
+            if (!polls || !spins) {
+                skipsLeft = Math.max(0, skipsLeft - 1);
+                return false;
+            }
         }
-        if (skipsLeft > 0) {
-            skipsLeft--;
-            return false;
-        }
+        peerNeedsCore = false;
         if (spinGreedily(subject, startNs, Math.min(limit, timeoutNs)) || spinPolitely(subject, startNs, timeoutNs)) {
             misses = 0;
             return true;
         }
         // A wait that was cut short by its own timeout says little.
         if (timeoutNs > limit && ++misses >= MISSES_TO_REST) {
-            skipsLeft = MOST_SKIPS >> Math.max(0, 7 + MISSES_TO_REST - misses);
+            skipsLeft = Math.max(skipsLeft, MOST_SKIPS >> Math.max(0, 7 + MISSES_TO_REST - misses));
         }
         return false;
     }
@@ -100,9 +103,11 @@ final class Spinner {
             now = System.nanoTime();
             boolean lostCore = !virtual && now - before > LOST_CORE_NS;
             if (lostCore) {
-                rest(now, now - before);
+                restUntilNs = now + 30 * (now - before);
+                skipsLeft = WAITS_TO_REST;
             }
             if (subject.isReadyNow()) {
+                peerNeedsCore = yields == 0 && (waitsSinceGreedy & 7) != 0;
                 return true;
             }
             if (lostCore || !subject.isOpen() || Thread.currentThread().isInterrupted()) {
@@ -110,12 +115,5 @@ final class Spinner {
             }
         }
         return false;
-    }
-
-    /** Stops spinning for a while. One loss may be a collection, but another soon after the rest shows a rival that stays. */
-    private void rest(long nowNs, long lostNs) {
-        boolean again = nowNs - restUntilNs < restNs;
-        restNs = Math.min(LONGEST_REST_NS, again ? 8 * restNs : 30 * lostNs);
-        restUntilNs = nowNs + restNs;
     }
 }
