@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * the step does it.
  */
 abstract class Connection extends SoftQueuePair implements Movable {
-    private static final int BATCHES_PER_STEP = 8;
     /** A poller that sleeps between messages keeps its socket in the selector; one that goes on this long does not. */
     private static final int POLLS_TO_UNWATCH = 1000;
 
@@ -205,28 +204,27 @@ abstract class Connection extends SoftQueuePair implements Movable {
         }
     }
 
+    /** Writes one batch at most, so that other connections get their turns. */
     private void frameAndWrite(TcpStream tcp, RdmapStream rdma) {
         // New work is framed only when the socket has taken the old, so a slow peer holds it back.
         if (!tcp.flush()) {
             return;
         }
         moreToFrame = sends.hasUnsent() || rdma.hasOwnWork();
-        for (int i = 0; moreToFrame && i < BATCHES_PER_STEP; i++) {
-            WireBuffer out = tcp.output.open();
-            moreToFrame = rdma.frame(out, tcp.output.batch());
-            if (out.length() > 0) {
-                if (life.state() == State.ACTIVE_PENDING2) {
-                    fire(Event.MESSAGE_OUT);
-                }
-                tcp.startFpdus(true, markersOut);
-                boolean taken = tcp.flush();
-                noteTrafficOf(rdma);
-                if (livenessTimer == null) {
-                    scheduleLivenessCheck(tcp, rdma);
-                }
-                if (!taken) {
-                    break;
-                }
+        if (!moreToFrame) {
+            return;
+        }
+        WireBuffer out = tcp.output.open();
+        moreToFrame = rdma.frame(out, tcp.batch(tcp.output));
+        if (out.length() > 0) {
+            if (life.state() == State.ACTIVE_PENDING2) {
+                fire(Event.MESSAGE_OUT);
+            }
+            tcp.startFpdus(true, markersOut);
+            tcp.flush();
+            noteTrafficOf(rdma);
+            if (livenessTimer == null) {
+                scheduleLivenessCheck(tcp, rdma);
             }
         }
     }
@@ -306,12 +304,26 @@ abstract class Connection extends SoftQueuePair implements Movable {
     private void scheduleLivenessCheck(TcpStream tcp, RdmapStream rdma) {
         livenessTimer = null;
         if (Liveness.isInDoubt(tcp, rdma, inputHeld)) {
-            livenessTimer = after(Liveness.untilNextCheck(owner.peerTimeout()), () -> checkLiveness(tcp, rdma));
+            livenessTimer = progress.schedule(Liveness.untilNextCheck(owner.peerTimeout()), () -> {
+                lock.lock();
+                try {
+                    checkLiveness(tcp, rdma);
+                    // Most checks send nothing, and thousands of them come together.
+                    if (isEnded() || rdma.hasOwnWork()) {
+                        step(false);
+                    }
+                } finally {
+                    lock.unlock();
+                }
+            });
         }
     }
 
     private void checkLiveness(TcpStream tcp, RdmapStream rdma) {
-        step(true);
+        if (liveness.isLastChance()) {
+            // The answer may lie in the socket. At earlier checks, looking would only cost a system call.
+            step(true);
+        }
         if (isEnded()) {
             return;
         }

@@ -29,6 +29,11 @@ final class Liveness {
         return inputHeld || rdmap.hasUnconfirmed() || rdmap.awaitsAnswer() || !stream.output.isEmpty();
     }
 
+    /** Tells whether the next check ends the connection, unless a sign of life comes first. */
+    boolean isLastChance() {
+        return silentChecks == LOST_AT - 1;
+    }
+
     /**
      * Makes one check, and tells whether the peer is lost.
      *

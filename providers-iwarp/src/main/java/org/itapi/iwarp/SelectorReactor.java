@@ -8,13 +8,22 @@ import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.kit.Reactor;
 import org.itapi.kit.poll.ReadySet;
+import org.jspecify.annotations.Nullable;
 
 /** A selector, the progress thread's or a dispatcher's. Each key's attachment is the {@link Runnable} that serves it. */
 final class SelectorReactor implements Reactor, ReadySet {
+    /** A step that takes this long moved bulk data. */
+    private static final long LONG_STEP_NS = 10_000;
+
+    /** After this many steps in a row for one socket, it counts as the only busy one. */
+    private static final int STEPS_TO_BE_ALONE = 256;
+
     private final Selector selector;
+    private final Consumer<SelectionKey> server = this::serve;
 
     /** Held during a selection. */
     private final ReentrantLock selecting = new ReentrantLock();
@@ -23,6 +32,9 @@ final class SelectorReactor implements Reactor, ReadySet {
     private volatile boolean woken;
 
     private volatile boolean hasClosedChannels;
+
+    private @Nullable SelectionKey lastServed;
+    private int stepsAlone = STEPS_TO_BE_ALONE;
 
     SelectorReactor() {
         try {
@@ -43,10 +55,10 @@ final class SelectorReactor implements Reactor, ReadySet {
         try {
             boolean blocks = millis > 0 && !woken;
             if (blocks) {
-                selector.select(SelectorReactor::serve, millis);
+                selector.select(server, millis);
             } else {
                 woken = false;
-                selector.selectNow(SelectorReactor::serve);
+                selector.selectNow(server);
             }
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -56,8 +68,20 @@ final class SelectorReactor implements Reactor, ReadySet {
         }
     }
 
-    private static void serve(SelectionKey key) {
+    @SuppressWarnings("ThreadPriorityCheck") // A thread that has just woken may be waiting for this core.
+    private void serve(SelectionKey key) {
+        stepsAlone = key.equals(lastServed) ? Math.min(stepsAlone + 1, STEPS_TO_BE_ALONE) : 0;
+        lastServed = key;
+        long start = System.nanoTime();
         ((Runnable) key.attachment()).run();
+        if (stepsAlone > 0 && System.nanoTime() - start > LONG_STEP_NS) {
+            Thread.yield();
+        }
+    }
+
+    /** Tells whether more than one socket was served lately. A stale answer does no harm. */
+    boolean isShared() {
+        return stepsAlone < STEPS_TO_BE_ALONE;
     }
 
     @Override

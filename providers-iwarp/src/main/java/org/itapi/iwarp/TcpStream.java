@@ -19,6 +19,9 @@ import org.jspecify.annotations.Nullable;
  * can still be processed. It has one user at a time: a handshake, then a queue pair, then {@link Lingering}.
  */
 final class TcpStream {
+    /** While other sockets wait for the same thread, a step is this short. Bulk transfers lose a sixth of their rate. */
+    private static final int SHARED_BATCH = 60 << 10;
+
     final Staging input = new Staging();
     final Staging output = new Staging();
     final SocketChannel socket;
@@ -153,9 +156,18 @@ final class TcpStream {
                 failed(new IOException("the socket was closed outside the adapter", e));
             }
             if (more) {
-                (key.equals(adaptersKey) ? device.reactor : Objects.requireNonNull(dispatchers)).interestsGrew();
+                reactor().interestsGrew();
             }
         }
+    }
+
+    private SelectorReactor reactor() {
+        return key.equals(adaptersKey) ? device.reactor : Objects.requireNonNull(dispatchers);
+    }
+
+    /** Returns how many bytes of one direction to move in a system call, give or take an FPDU. */
+    int batch(Staging direction) {
+        return reactor().isShared() ? Math.min(SHARED_BATCH, direction.batch()) : direction.batch();
     }
 
     /** Reads once into the open input buffer, and returns the number of bytes. */
@@ -163,7 +175,7 @@ final class TcpStream {
         if (in.room() < Fpdu.MAX_WIRE_LENGTH && in.length() < Fpdu.MAX_WIRE_LENGTH) {
             in.compact();
         }
-        int room = Math.min(in.room(), input.batch() + Fpdu.MAX_WIRE_LENGTH - in.length());
+        int room = Math.min(in.room(), batch(input) + Fpdu.MAX_WIRE_LENGTH - in.length());
         inputFull = room <= 0;
         readSinceError = true;
         if (peerClosed || inputFull) {

@@ -2,7 +2,7 @@ package org.itapi.runtime.handle;
 
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
@@ -36,7 +36,8 @@ public abstract class AbstractHandle implements Handle {
 
     private final Kind kind;
     private final Object life = new Object();
-    private final Set<AbstractHandle> dependents = new HashSet<>();
+    // In the order of making: thousands of neighbouring mappings are freed sooner one after another than at random.
+    private final Set<AbstractHandle> dependents = new LinkedHashSet<>();
     private List<AbstractHandle> parents = List.of();
     private int users;
     private @Nullable Thread closer;
