@@ -1,5 +1,7 @@
 package org.itapi.runtime.events;
 
+import java.util.concurrent.locks.LockSupport;
+
 /**
  * Polls for a while before a wait sleeps, for as long as that pays. After a moment it yields between polls, so that a peer
  * on the same core, or another virtual thread, runs at once.
@@ -28,6 +30,12 @@ final class Spinner {
     /** A rest also lasts this many waits, so that a rival that stays delays too few of them to reach the 99th percentile. */
     private static final int WAITS_TO_REST = 1000;
 
+    /**
+     * A carrier goes on with virtual threads that yield for as long as there are any, and meanwhile runs none that another
+     * thread has woken. So after this long, each parks once.
+     */
+    private static final long YIELDING_NS = 4_000_000;
+
     /** Other threads may use up the time of a few yields, at no cost to this one. */
     private static final int LEAST_YIELDS = 6;
 
@@ -39,12 +47,18 @@ final class Spinner {
     private int skipsLeft;
     private int waitsSinceGreedy;
     private boolean peerNeedsCore;
+    private long parkedAtNs = System.nanoTime();
     private long restUntilNs = System.nanoTime();
 
     void setLimit(long nanos) {
         limitNs = nanos;
         misses = 0;
         skipsLeft = 0;
+    }
+
+    /** Returns how long a spin lasts at most, unless this thread loses its core. */
+    long longestNs() {
+        return Math.max(limitNs, LOST_CORE_NS);
     }
 
     /** Polls at least once, and tells whether the subject became ready. */
@@ -98,7 +112,12 @@ final class Spinner {
                 now - startNs < timeoutNs && (now - startNs < limitNs || yields < LEAST_YIELDS);
                 yields++) {
             long before = now;
-            Thread.yield();
+            if (virtual && now - parkedAtNs > YIELDING_NS) {
+                LockSupport.parkNanos(1);
+                parkedAtNs = System.nanoTime();
+            } else {
+                Thread.yield();
+            }
             subject.progress();
             now = System.nanoTime();
             boolean lostCore = !virtual && now - before > LOST_CORE_NS;
