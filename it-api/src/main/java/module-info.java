@@ -14,10 +14,17 @@ module org.itapi {
     exports org.itapi.metrics;
     exports org.itapi.spi;
     exports org.itapi.util;
+    exports org.itapi.runtime.jvm to
+            org.itapi.kit,
+            org.itapi.shm,
+            org.itapi.iwarp,
+            org.itapi.roce,
+            org.itapi.verbs;
     exports org.itapi.runtime.ring to
             org.itapi.kit,
             org.itapi.shm,
             org.itapi.iwarp,
+            org.itapi.roce,
             org.itapi.verbs;
 
     uses org.itapi.spi.Provider;

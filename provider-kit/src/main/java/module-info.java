@@ -11,5 +11,6 @@ module org.itapi.kit {
     exports org.itapi.kit.datagram;
     exports org.itapi.kit.poll to
             org.itapi.shm,
-            org.itapi.iwarp;
+            org.itapi.iwarp,
+            org.itapi.roce;
 }

@@ -7,6 +7,7 @@ import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.zip.CRC32C;
 import org.itapi.HashAlgorithm;
+import org.itapi.runtime.jvm.GuardedMemory;
 import org.jspecify.annotations.Nullable;
 
 /** Computes a verify operation's hash, piece by piece. For one thread at a time. */
@@ -30,6 +31,7 @@ public final class Hasher {
         for (long done = 0; done < data.byteSize(); done += copy.length) {
             int count = (int) Math.min(copy.length, data.byteSize() - done);
             MemorySegment.copy(data, ValueLayout.JAVA_BYTE, done, copy, 0, count);
+            GuardedMemory.throwIfFaulted();
             if (digest != null) {
                 digest.update(copy, 0, count);
             } else {

@@ -5,6 +5,7 @@ import java.util.concurrent.TimeUnit;
 import org.itapi.Handle;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.RunClock;
 import org.jspecify.annotations.Nullable;
 
 /** A wait that ends at its time, at an interrupt, or soon after a handle closes. */
@@ -20,7 +21,7 @@ final class Deadline {
 
     private final Duration timeout;
     private final Handle handle;
-    private final long startNs = System.nanoTime();
+    private final long startNs = RunClock.nanos();
 
     Deadline(Duration timeout, Handle handle) {
         this.timeout = timeout;
@@ -34,7 +35,7 @@ final class Deadline {
                     throw new ItException(
                             Status.CLOSED, "The " + handle + " was closed during a wait for " + what + ".");
                 }
-                long left = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout)) - (System.nanoTime() - startNs);
+                long left = Math.max(0, TimeUnit.NANOSECONDS.convert(timeout)) - RunClock.since(startNs);
                 T result = attempt.within(Math.clamp(left, 0, SLICE_NS));
                 if (result != null) {
                     return result;

@@ -21,16 +21,19 @@ class LayersTest {
                 "events",
                 "memory",
                 "ring",
-                "handle");
+                "handle",
+                "jvm");
     }
 
     @Test
-    void exportedPackagesEnterTheRuntimeOnlyForProvidersAndRanges() throws Exception {
+    void exportedPackagesEnterTheRuntimeOnlyAtKnownPlaces() throws Exception {
         assertEquals(
                 List.of(
                         "org.itapi.InterfaceAdapter -> org.itapi.runtime.adapter.Providers",
                         "org.itapi.LocalBuffer -> org.itapi.runtime.handle.Ranges",
-                        "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges"),
+                        "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges",
+                        "org.itapi.spi.Hasher -> org.itapi.runtime.jvm.GuardedMemory",
+                        "org.itapi.util.Deadline -> org.itapi.runtime.jvm.RunClock"),
                 Bytecode.uses(InterfaceAdapter.class).stream()
                         .filter(use ->
                                 !use.from().startsWith(RUNTIME) && use.to().startsWith(RUNTIME))

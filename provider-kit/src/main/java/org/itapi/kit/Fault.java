@@ -93,7 +93,9 @@ public final class Fault extends RuntimeException {
     public static Fault memoryGone(Throwable cause) {
         return new Fault(
                 Status.LOCAL_ACCESS,
-                "Registered memory could not be accessed (" + cause.getMessage()
-                        + "). Close a region before its arena, and do not shorten a mapped file.");
+                cause instanceof InternalError
+                        ? "A page of registered memory is missing: its file was cut short, or its disk is full or failing. Restore the file, and connect again."
+                        : "Registered memory could not be accessed (" + cause.getMessage()
+                                + "). Close a region before its arena.");
     }
 }

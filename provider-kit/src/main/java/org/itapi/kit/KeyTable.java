@@ -6,6 +6,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReferenceArray;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;
 
@@ -65,7 +66,7 @@ public final class KeyTable {
 
     /** Waits until no peer uses a revoked key, and evicts those that take too long. */
     void awaitPeers(Grant grant) {
-        long start = System.nanoTime();
+        long start = RunClock.nanos();
         for (int tries = 0; mirror.isInUse(grant); tries++) {
             if (hasStalled(start)) {
                 mirror.evictUsers(grant);
@@ -76,6 +77,6 @@ public final class KeyTable {
     }
 
     boolean hasStalled(long sinceNs) {
-        return System.nanoTime() - sinceNs > TimeUnit.NANOSECONDS.convert(stallTimeout);
+        return RunClock.since(sinceNs) > TimeUnit.NANOSECONDS.convert(stallTimeout);
     }
 }

@@ -152,7 +152,7 @@ public abstract class Polled {
                 runOnce.invokeExact(this);
             }
         } catch (OutOfMemoryError e) {
-            progress.noteStarvation();
+            progress.noteStarvation(e);
         } catch (Throwable thrown) {
             throw SeparateCalls.rethrow(thrown);
         } finally {
@@ -207,11 +207,11 @@ public abstract class Polled {
         } catch (Fault fault) {
             failed(fault);
         } catch (InternalError e) {
-            // The JVM reports a fault in mapped memory a little after the access, so it can surface anywhere in a step.
+            // A transport that reads a caller's memory by itself gets the JVM's report of a missing page late.
             failed(Fault.memoryGone(e));
         } catch (OutOfMemoryError e) {
             failed(OUT_OF_MEMORY);
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             ProgressThread.logError("A step failed; its connection ends", e);
             failed(new Fault(Status.PROVIDER_ERROR, "The provider failed with " + e + ". The log has the details."));
         }

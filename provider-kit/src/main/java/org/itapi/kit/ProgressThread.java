@@ -2,12 +2,16 @@ package org.itapi.kit;
 
 import java.time.Duration;
 import java.util.Comparator;
+import java.util.Objects;
 import java.util.Queue;
 import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.itapi.kit.poll.Ticker;
+import org.itapi.runtime.jvm.GuardedLogger;
+import org.itapi.runtime.jvm.RunClock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An adapter's one background thread: it serves I/O that nobody polls for, timers, and tasks from other threads.
@@ -15,7 +19,7 @@ import org.itapi.kit.poll.Ticker;
  * <p>While any {@link Polled} is active it also ticks, to take over from a poller that has stopped. Otherwise it sleeps.
  */
 public final class ProgressThread {
-    private static final System.Logger LOG = System.getLogger("org.itapi.kit");
+    private static final System.Logger LOG = new GuardedLogger("org.itapi.kit");
     private static final long TICK_NS = Ticker.TICK_NS;
     private static final long TASKS_NS = 50_000;
     private static final long FOREVER_NS = TimeUnit.DAYS.toNanos(1);
@@ -41,7 +45,7 @@ public final class ProgressThread {
 
     private final Reactor reactor;
     private final Thread thread;
-    private final long startNs = System.nanoTime();
+    private final long startNs = RunClock.nanos();
     private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
     private final TreeSet<Timer> timers = new TreeSet<>(
             Comparator.<Timer>comparingLong(timer -> timer.dueNs).thenComparingLong(timer -> timer.order));
@@ -51,6 +55,7 @@ public final class ProgressThread {
     private volatile long sleepsUntilNs;
     private volatile boolean stopping;
     private volatile boolean starved;
+    private volatile @Nullable OutOfMemoryError shortage;
     private final Runnable recovery;
 
     /** Starts the thread, as a daemon. It runs {@code recovery} when there is heap again after something ran out. */
@@ -67,7 +72,7 @@ public final class ProgressThread {
         wakeBy(0);
     }
 
-    /** Runs a task on the thread after a delay, to the millisecond. */
+    /** Runs a task on the thread after a delay, to the millisecond. Time in which the process could not run does not count. */
     public Timer schedule(Duration delay, Runnable task) {
         Timer timer;
         synchronized (timers) {
@@ -100,17 +105,17 @@ public final class ProgressThread {
         }
     }
 
-    /** Logs if it can: with the heap or the descriptors used up, logging fails too. */
-    static void logError(String message, Throwable error) {
+    /** Logs if it can: with the heap used up, even the call may fail. */
+    static void logError(String message, @Nullable Throwable error) {
         try {
             LOG.log(System.Logger.Level.ERROR, message, error);
-        } catch (RuntimeException | OutOfMemoryError | LinkageError unloggable) {
+        } catch (OutOfMemoryError | LinkageError unloggable) {
             // Going on matters more.
         }
     }
 
     private long now() {
-        return System.nanoTime() - startNs;
+        return RunClock.since(startNs);
     }
 
     private void wakeBy(long dueNs) {
@@ -120,14 +125,15 @@ public final class ProgressThread {
     }
 
     private void run() {
-        // Loaded now, because with a full heap the handler below could load nothing.
-        LockSupport.parkNanos(Throwable.class.hashCode() & 1);
+        // With a full heap the handler below could load no class, so it is gone through once now.
+        rest(0);
         while (!stopping) {
             try {
                 turn();
-            } catch (Throwable outOfMemory) {
+            } catch (Throwable thrown) {
+                // Only a lack of memory gets past a turn's own handlers, if need be from inside one.
                 starved = true;
-                LockSupport.parkNanos(10 * TICK_NS);
+                rest(10 * TICK_NS);
             }
         }
         try {
@@ -135,6 +141,12 @@ public final class ProgressThread {
         } finally {
             reactor.close();
         }
+    }
+
+    private static void rest(long nanos) {
+        Objects.requireNonNull(Throwable.class);
+        Objects.requireNonNull(OutOfMemoryError.class);
+        LockSupport.parkNanos(nanos);
     }
 
     private void turn() {
@@ -147,7 +159,10 @@ public final class ProgressThread {
             runTasks(TASKS_NS);
             runTimers();
             tick();
-        } catch (RuntimeException | InternalError | LinkageError | AssertionError e) {
+        } catch (OutOfMemoryError e) {
+            shortage = e;
+            throw e;
+        } catch (RuntimeException | Error e) {
             logError("The progress thread met an error, and goes on", e);
             LockSupport.parkNanos(TICK_NS);
         }
@@ -159,10 +174,18 @@ public final class ProgressThread {
         java.lang.ref.Reference.reachabilityFence(new byte[256 << 10]);
         starved = false;
         recovery.run();
+        logError("The JVM ran out of memory on the adapter's thread, and all its connections were ended", shortage);
+    }
+
+    /** Returns the JVM's own words for what ran out last. */
+    String shortage() {
+        OutOfMemoryError error = shortage;
+        return error == null ? "Java heap space" : String.valueOf(error.getMessage());
     }
 
     /** Notes that a step ran out of heap, and could not even end its connection. */
-    void noteStarvation() {
+    void noteStarvation(OutOfMemoryError error) {
+        shortage = error;
         starved = true;
         reactor.wakeUp();
     }
@@ -184,9 +207,9 @@ public final class ProgressThread {
     }
 
     private void runTasks(long mostNs) {
-        long start = now();
+        long start = System.nanoTime();
         Runnable task;
-        while (now() - start < mostNs && (task = tasks.poll()) != null) {
+        while (System.nanoTime() - start < mostNs && (task = tasks.poll()) != null) {
             task.run();
         }
     }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.QueuePairOwner;
@@ -121,7 +122,7 @@ public final class ReceiveQueue {
             waiting = true;
             ring.wantsNotice = true;
             expired = owner.receiverTimeout().isZero();
-            waitingSinceNs = System.nanoTime();
+            waitingSinceNs = RunClock.nanos();
             owner.count(Counter.RECEIVER_WAITS);
             // One timer serves a run of short waits, which are common when a sender outruns its receiver.
             if (timer == null) {
@@ -139,7 +140,7 @@ public final class ReceiveQueue {
     private void checkDeadline() {
         timer = null;
         if (waiting) {
-            Duration left = owner.receiverTimeout().minusNanos(System.nanoTime() - waitingSinceNs);
+            Duration left = owner.receiverTimeout().minusNanos(RunClock.since(waitingSinceNs));
             expired = !left.isPositive();
             if (!expired) {
                 timer = pair.after(left, this::checkDeadline);

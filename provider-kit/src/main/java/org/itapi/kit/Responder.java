@@ -6,6 +6,7 @@ import java.lang.invoke.VarHandle;
 import java.util.Objects;
 import org.itapi.Access;
 import org.itapi.Operation;
+import org.itapi.runtime.jvm.GuardedMemory;
 import org.itapi.spi.QueuePairOwner;
 import org.jspecify.annotations.Nullable;
 
@@ -135,11 +136,16 @@ public final class Responder {
                             .formatted(operation, address));
         }
         try {
-            long old;
-            do {
-                old = (long) LONG.getVolatile(grant.memory, offset);
-            } while (!LONG.compareAndSet(grant.memory, offset, old, change.apply(old, first, second)));
-            return old;
+            while (true) {
+                // The load goes first: the interpreter's compare-and-set does not survive a missing page.
+                long old = (long) LONG.getVolatile(grant.memory, offset);
+                GuardedMemory.throwIfFaulted();
+                boolean done = LONG.compareAndSet(grant.memory, offset, old, change.apply(old, first, second));
+                GuardedMemory.throwIfFaulted();
+                if (done) {
+                    return old;
+                }
+            }
         } catch (IllegalStateException | InternalError e) {
             throw Fault.memoryGone(e);
         }
@@ -210,7 +216,7 @@ public final class Responder {
     private static void copy(
             MemorySegment source, long sourceOffset, MemorySegment target, long targetOffset, long length) {
         try {
-            MemorySegment.copy(source, sourceOffset, target, targetOffset, length);
+            GuardedMemory.copy(source, sourceOffset, target, targetOffset, length);
         } catch (IllegalStateException | InternalError e) {
             throw Fault.memoryGone(e);
         }

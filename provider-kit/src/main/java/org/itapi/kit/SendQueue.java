@@ -4,6 +4,7 @@ import java.time.Duration;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
@@ -163,7 +164,7 @@ public final class SendQueue {
                 return true;
             }
             retiring.zone.awaitStepsBeside(pair, retiring);
-            retiringSinceNs = System.nanoTime();
+            retiringSinceNs = RunClock.nanos();
         }
         Grant old = retiring;
         KeyTable keys = old.zone.keys;

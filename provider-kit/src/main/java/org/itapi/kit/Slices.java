@@ -3,6 +3,8 @@ package org.itapi.kit;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.GuardedMemory;
+import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkRequest;
 
 /** Moves bytes between a request's local slices and other memory. Call it under the endpoint's lock. */
@@ -27,7 +29,7 @@ public final class Slices {
     public static void gather(WorkRequest request, long from, MemorySegment target, long targetOffset, long length) {
         try {
             if (request.sliceCount() == 1) {
-                MemorySegment.copy(memory(request, 0), request.offset(0) + from, target, targetOffset, length);
+                copy(request, memory(request, 0), request.offset(0) + from, target, targetOffset, length);
             } else {
                 walk(request, from, target, targetOffset, length, true);
             }
@@ -43,7 +45,7 @@ public final class Slices {
         }
         try {
             if (request.sliceCount() == 1) {
-                MemorySegment.copy(source, sourceOffset, memory(request, 0), request.offset(0) + to, length);
+                copy(request, source, sourceOffset, memory(request, 0), request.offset(0) + to, length);
             } else {
                 walk(request, to, source, sourceOffset, length, false);
             }
@@ -56,6 +58,7 @@ public final class Slices {
     public static void putResult(WorkRequest request, long value) {
         try {
             memory(request, 0).set(ValueLayout.JAVA_LONG_UNALIGNED, request.offset(0), value);
+            GuardedMemory.throwIfFaulted();
         } catch (IllegalStateException | IndexOutOfBoundsException | IllegalArgumentException | InternalError e) {
             throw Fault.memoryGone(e).blame(request);
         }
@@ -70,6 +73,16 @@ public final class Slices {
                 .blame(request);
     }
 
+    private static void copy(
+            WorkRequest request, MemorySegment from, long fromOffset, MemorySegment to, long toOffset, long length) {
+        // What the zone allocated has no file behind it.
+        if (request instanceof WorkRecord record && record.plainAddress() != 0) {
+            MemorySegment.copy(from, fromOffset, to, toOffset, length);
+        } else {
+            GuardedMemory.copy(from, fromOffset, to, toOffset, length);
+        }
+    }
+
     private static void walk(
             WorkRequest request, long position, MemorySegment other, long otherOffset, long length, boolean out) {
         long skip = position;
@@ -79,9 +92,9 @@ public final class Slices {
             if (count > 0) {
                 long offset = request.offset(slice) + skip;
                 if (out) {
-                    MemorySegment.copy(memory(request, slice), offset, other, otherOffset + done, count);
+                    GuardedMemory.copy(memory(request, slice), offset, other, otherOffset + done, count);
                 } else {
-                    MemorySegment.copy(other, otherOffset + done, memory(request, slice), offset, count);
+                    GuardedMemory.copy(other, otherOffset + done, memory(request, slice), offset, count);
                 }
                 done += count;
             }

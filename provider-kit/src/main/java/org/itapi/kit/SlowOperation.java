@@ -8,6 +8,7 @@ import org.itapi.Access;
 import org.itapi.HashAlgorithm;
 import org.itapi.Operation;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.GuardedMemory;
 import org.itapi.spi.Hasher;
 import org.jspecify.annotations.Nullable;
 
@@ -51,6 +52,7 @@ final class SlowOperation {
             if (durable) {
                 range.force();
             }
+            requireLastPage();
             return NOTHING;
         });
     }
@@ -89,25 +91,34 @@ final class SlowOperation {
         return pair.responder.check(operation, right, key, address, length);
     }
 
-    /** Copies under the lock, where the key can be trusted, and hashes outside it. */
+    /** Forcing a range succeeds even if the file was cut short of it, and what was written there is gone. */
+    private void requireLastPage() {
+        copy(length - 1, MemorySegment.ofArray(new byte[1]), 1);
+    }
+
     private byte[] hash(HashAlgorithm algorithm) {
         var hasher = new Hasher(algorithm);
         MemorySegment chunk = MemorySegment.ofArray(new byte[(int) Math.min(length, CHUNK_BYTES)]);
         for (long done = 0; done < length; done += CHUNK_BYTES) {
             long count = Math.min(CHUNK_BYTES, length - done);
-            pair.lock.lock();
-            try {
-                if (pair.isEnded()) {
-                    throw new Fault(Status.FLUSHED, "The connection ended during a verify.");
-                }
-                Grant grant = check();
-                MemorySegment.copy(grant.memory, grant.offsetOf(address) + done, chunk, 0, count);
-            } finally {
-                pair.lock.unlock();
-            }
+            copy(done, chunk, count);
             hasher.update(chunk.asSlice(0, count));
         }
         return hasher.finish();
+    }
+
+    /** Copies under the lock, where the key can be trusted. */
+    private void copy(long position, MemorySegment to, long count) {
+        pair.lock.lock();
+        try {
+            if (pair.isEnded()) {
+                throw new Fault(Status.FLUSHED, "The connection ended during a " + operation + ".");
+            }
+            Grant grant = check();
+            GuardedMemory.copy(grant.memory, grant.offsetOf(address) + position, to, 0, count);
+        } finally {
+            pair.lock.unlock();
+        }
     }
 
     private void run(boolean onWorker, Supplier<byte[]> work) {

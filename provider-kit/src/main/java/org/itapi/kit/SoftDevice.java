@@ -24,6 +24,7 @@ public abstract class SoftDevice implements Device {
      * @param polledLimit how many active pairs one poll visits at most; the progress thread serves the rest
      * @param mirror {@link KeyMirror#NONE}, unless peers check keys themselves
      */
+    @SuppressWarnings("this-escape") // The thread calls back only after a shortage.
     protected SoftDevice(
             String name,
             AdapterOptions options,
@@ -38,13 +39,14 @@ public abstract class SoftDevice implements Device {
                 .daemon()
                 .name("itapi-" + name + "-worker-", 1)
                 .factory());
-        progress = new ProgressThread(
-                "itapi-" + name + "-progress",
-                reactor,
-                () -> owner.endConnections(
-                        Failure.of(
-                                Status.NO_RESOURCES,
-                                "The JVM ran out of heap while this connection was being served. Raise -Xmx, and connect again.")));
+        progress = new ProgressThread("itapi-" + name + "-progress", reactor, () -> owner.endConnections(starvation()));
+    }
+
+    private Failure starvation() {
+        return Failure.of(
+                Status.NO_RESOURCES,
+                "The JVM ran out of memory (%s) while this connection was being served. Raise that limit, which for the heap is -Xmx, and connect again."
+                        .formatted(progress.shortage()));
     }
 
     /** Returns the background thread. */

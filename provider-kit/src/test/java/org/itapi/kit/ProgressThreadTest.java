@@ -37,7 +37,7 @@ class ProgressThreadTest {
         Field timers = ProgressThread.class.getDeclaredField("timers");
         timers.setAccessible(true);
         try {
-            progress.noteStarvation();
+            progress.noteStarvation(new OutOfMemoryError("Java heap space"));
             Deadline.await("the recovery", () -> thread.get() != null);
             synchronized (timers.get(progress)) {
                 wakeUps.drainPermits();

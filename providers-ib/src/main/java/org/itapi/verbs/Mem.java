@@ -8,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteOrder;
+import org.itapi.runtime.jvm.GuardedMemory;
 
 /**
  * Loads and stores by address, so that following a C pointer makes no segment. Nothing is checked: the caller holds the
@@ -72,7 +73,7 @@ final class Mem {
 
     /** Copies from a segment, which throws if its arena is closed. */
     static void copy(MemorySegment source, long offset, long address, long length) {
-        MemorySegment.copy(source, offset, ALL, address, length);
+        GuardedMemory.copy(source, offset, ALL, address, length);
     }
 
     /** Converts 16 bits to or from network byte order. */

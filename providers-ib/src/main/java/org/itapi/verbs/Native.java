@@ -7,10 +7,11 @@ import java.util.function.LongSupplier;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.GuardedLogger;
 
 /** Makes C calls, repeats those that a signal interrupted, and turns a failure into its cause and remedy. */
 final class Native {
-    static final System.Logger LOG = System.getLogger("org.itapi.verbs");
+    static final System.Logger LOG = new GuardedLogger("org.itapi.verbs");
 
     private static final int CAP_IPC_LOCK = 14;
 

@@ -9,6 +9,7 @@ import org.itapi.cm.IwarpMachines.Action;
 import org.itapi.cm.IwarpMachines.Event;
 import org.itapi.iwarp.mpa.WireBuffer;
 import org.itapi.kit.ProgressThread;
+import org.itapi.runtime.jvm.RunClock;
 
 /**
  * Sockets whose connections have ended. Each sends its last bytes and a FIN, and discards input until the peer closes:
@@ -43,11 +44,11 @@ final class Lingering {
 
     /** Waits a bounded time for the streams to finish, and closes the rest. */
     synchronized void close() {
-        long start = System.nanoTime();
+        long start = RunClock.nanos();
         boolean interrupted = Thread.interrupted();
         while (!entries.isEmpty() && !progress.isCurrent()) {
             boolean unsent = entries.stream().anyMatch(entry -> !entry.stream.output.isEmpty());
-            if (System.nanoTime() - start > (unsent ? CLOSE_WAIT_NS : FIN_WAIT_NS)) {
+            if (RunClock.since(start) > (unsent ? CLOSE_WAIT_NS : FIN_WAIT_NS)) {
                 break;
             }
             try {

@@ -18,10 +18,11 @@ import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.GuardedLogger;
 
 /** Socket options, and what socket errors mean. */
 final class Sockets {
-    static final System.Logger LOG = System.getLogger("org.itapi.iwarp");
+    static final System.Logger LOG = new GuardedLogger("org.itapi.iwarp");
 
     /** The most seconds that Linux takes for a keep-alive setting. */
     private static final int MAX_KEEP_ALIVE = 32767;

@@ -3,6 +3,7 @@ package org.itapi.shm;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
 import org.itapi.ItException;
+import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.shm.SharedFile.Mode;
 import org.jspecify.annotations.Nullable;
@@ -114,7 +115,8 @@ final class Imports {
         try {
             return Mapping.of(file, size, mode);
         } catch (ItException e) {
-            System.getLogger("org.itapi.shm").log(System.Logger.Level.DEBUG, "Using the ring in place of a mapping", e);
+            new GuardedLogger("org.itapi.shm")
+                    .log(System.Logger.Level.DEBUG, "Using the ring in place of a mapping", e);
             return null;
         }
     }

@@ -15,6 +15,7 @@ import org.itapi.kit.SoftQueuePair;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.ReadySet;
 import org.itapi.kit.poll.RingReader;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.Immediate;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.shm.SharedFile.Mapping;
@@ -382,7 +383,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
             session.traffic.receiver.stop();
             session.socket.close();
             device.lingering.add(this);
-            long since = System.nanoTime();
+            long since = RunClock.nanos();
             progress.execute(() -> unmapWhenUnused(since));
             unmapQueued = true;
         }
@@ -393,7 +394,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     private void unmapWhenUnused(long sinceNs) {
         if (!hungUp
                 && session().traffic.exported.keyInUse() != 0
-                && System.nanoTime() - sinceNs < 2 * TimeUnit.MILLISECONDS.toNanos(device.stallTimeout.toMillis())) {
+                && RunClock.since(sinceNs) < 2 * TimeUnit.MILLISECONDS.toNanos(device.stallTimeout.toMillis())) {
             progress.schedule(RETRY, () -> unmapWhenUnused(sinceNs));
         } else {
             unmap();

@@ -1,6 +1,8 @@
 package org.itapi.it.chaos;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
@@ -14,6 +16,8 @@ final class Relay implements AutoCloseable {
     private final ServerSocket entrance = new ServerSocket(0, 1, Node.LOOPBACK);
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
 
+    private final ByteArrayOutputStream toServer = new ByteArrayOutputStream();
+
     Relay(InetSocketAddress server) throws IOException {
         Thread.startVirtualThread(() -> {
             try (entrance) {
@@ -26,13 +30,18 @@ final class Relay implements AutoCloseable {
             } catch (IOException e) {
                 throw new UncheckedIOException(e);
             }
-            Thread.startVirtualThread(() -> copy(sockets.getFirst(), sockets.getLast()));
-            copy(sockets.getLast(), sockets.getFirst());
+            Thread.startVirtualThread(() -> copy(sockets.getFirst(), sockets.getLast(), toServer));
+            copy(sockets.getLast(), sockets.getFirst(), OutputStream.nullOutputStream());
         });
     }
 
     InetSocketAddress address() {
         return (InetSocketAddress) entrance.getLocalSocketAddress();
+    }
+
+    /** Returns all that the client has sent. */
+    byte[] toServer() {
+        return toServer.toByteArray();
     }
 
     @Override
@@ -43,11 +52,15 @@ final class Relay implements AutoCloseable {
         }
     }
 
-    private static long copy(Socket from, Socket to) {
+    private static void copy(Socket from, Socket to, OutputStream record) {
+        var bytes = new byte[16 << 10];
         try {
-            return from.getInputStream().transferTo(to.getOutputStream());
+            for (int count; (count = from.getInputStream().read(bytes)) > 0; ) {
+                record.write(bytes, 0, count);
+                to.getOutputStream().write(bytes, 0, count);
+            }
         } catch (IOException reset) {
-            return -1;
+            // The test has ended the connection.
         }
     }
 }

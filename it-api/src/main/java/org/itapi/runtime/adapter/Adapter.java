@@ -53,6 +53,7 @@ import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Features;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.handle.Totals;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.memory.MemoryRegion;
 import org.itapi.runtime.work.SharedReceivePool;
 import org.itapi.spi.Acceptor;
@@ -80,7 +81,8 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
             features = new Features(info);
             features.requireIf(options.iwarp().isPresent(), Capability.IWARP_OPTIONS);
             features.requireIf(options.capture().isPresent(), Capability.CAPTURE);
-        } catch (RuntimeException e) {
+            RunClock.retain();
+        } catch (RuntimeException | Error e) {
             device.close();
             throw e;
         }
@@ -233,8 +235,12 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
 
     @Override
     protected void release() {
-        parts.deadlines().stop();
-        device.close();
+        try {
+            parts.deadlines().stop();
+            device.close();
+        } finally {
+            RunClock.release();
+        }
     }
 
     private List<ConnectedEndpoint> connectedEndpoints() {

@@ -3,7 +3,6 @@ package org.itapi.runtime.connection;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.concurrent.Future;
 import java.util.function.BiConsumer;
 import org.itapi.AsyncEvent;
 import org.itapi.Capability;
@@ -16,6 +15,7 @@ import org.itapi.PeerAttributes;
 import org.itapi.Status;
 import org.itapi.cm.EndpointMachine.Action;
 import org.itapi.cm.EndpointMachine.Event;
+import org.itapi.runtime.handle.Deadlines;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.ring.RingWorker;
@@ -39,7 +39,7 @@ final class Connection {
     private volatile PeerAttributes peer;
     private @Nullable QueuePair pair;
     private @Nullable RingWorker worker;
-    private @Nullable Future<?> deadline;
+    private Deadlines.@Nullable Timer deadline;
     private int deadlines;
     private boolean starting;
     private boolean wasUp;
@@ -147,7 +147,7 @@ final class Connection {
             queues.sends.detach();
             if (starting) {
                 // The provider cannot be told before it has started.
-                var _ = adapter.deadlines().schedule(Duration.ZERO, () -> queues.locked(() -> tellProvider(failure)));
+                adapter.deadlines().schedule(Duration.ZERO, () -> queues.locked(() -> tellProvider(failure)));
             } else {
                 tellProvider(failure);
             }
@@ -323,7 +323,7 @@ final class Connection {
     private void cancelDeadline() {
         deadlines++;
         if (deadline != null) {
-            deadline.cancel(false);
+            deadline.cancel();
             deadline = null;
         }
     }

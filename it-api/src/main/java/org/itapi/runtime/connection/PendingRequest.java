@@ -1,6 +1,5 @@
 package org.itapi.runtime.connection;
 
-import java.util.concurrent.Future;
 import org.itapi.Counter;
 import org.itapi.Failure;
 import org.itapi.ItException;
@@ -8,13 +7,14 @@ import org.itapi.Listener;
 import org.itapi.Status;
 import org.itapi.runtime.events.QueueDispatcher;
 import org.itapi.runtime.events.Unanswered;
+import org.itapi.runtime.handle.Deadlines;
 import org.jspecify.annotations.Nullable;
 
 /** A request that holds room in a dispatcher until it is answered, exactly once, by the application or for it. */
 abstract class PendingRequest implements Unanswered {
     final ListenPoint listener;
     private @Nullable QueueDispatcher<?> dispatcher;
-    private @Nullable Future<?> deadline;
+    private Deadlines.@Nullable Timer deadline;
     private @Nullable Failure settled;
 
     PendingRequest(ListenPoint listener) {
@@ -79,7 +79,7 @@ abstract class PendingRequest implements Unanswered {
     private void settle(Failure why, boolean maybeQueued) {
         settled = why;
         if (deadline != null) {
-            deadline.cancel(false);
+            deadline.cancel();
         }
         if (dispatcher != null) {
             dispatcher.answered(this, maybeQueued);

@@ -15,6 +15,7 @@ import org.itapi.Status;
 import org.itapi.runtime.events.Waiters.Waiter;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.Consumers;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.itapi.spi.EndpointLock;
@@ -126,7 +127,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
     }
 
     private E takeWithin(long timeoutNs, Duration timeout) {
-        long start = System.nanoTime();
+        long start = RunClock.nanos();
         long left = timeoutNs;
         for (int tries = 0; awaitReady(left, true); tries++) {
             E event = next();
@@ -136,7 +137,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
             // Another consumer took the event, or is still in its handler.
             EndpointLock.pause(tries);
             requireNotInterrupted();
-            left = timeoutNs - (System.nanoTime() - start);
+            left = timeoutNs - RunClock.since(start);
             if (left < 0 && tries > 200) {
                 break;
             }
@@ -300,7 +301,8 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
         }
         long start = System.nanoTime();
         boolean ready = spinner.spin(this, start, timeoutNs);
-        long left = ready || timeoutNs <= 0 ? 0 : timeoutNs - (System.nanoTime() - start);
+        // A spin that lasted longer than any should was paused.
+        long left = ready || timeoutNs <= 0 ? 0 : timeoutNs - Math.min(System.nanoTime() - start, spinner.longestNs());
         if (left > 0) {
             return sleep(left, takes, null);
         }
@@ -310,7 +312,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
 
     /** Sleeps until the dispatcher is ready, the time is up, or the callback whose thread this is has been stopped. */
     final boolean sleep(long timeoutNs, boolean takes, @Nullable Callback<E> caller) {
-        long start = System.nanoTime();
+        long start = RunClock.nanos();
         Waiter me = waiters.begin(takes);
         WaitableQueue queue = null;
         boolean worthSleeping = true;
@@ -328,7 +330,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
                     return true;
                 }
                 requireNotInterrupted();
-                long left = timeoutNs - (System.nanoTime() - start);
+                long left = timeoutNs - RunClock.since(start);
                 if (left <= 0) {
                     return false;
                 }

@@ -118,8 +118,7 @@ public final class BindState {
         } else if (index == possible.size() - 1) {
             // The provider may or may not have done it, so the key is revoked by force, away from the endpoint's lock.
             show(null);
-            var _ = zone.deadlines.schedule(
-                    Duration.ZERO, () -> revokeIf(each -> current == null && each.equals(binding)));
+            zone.deadlines.schedule(Duration.ZERO, () -> revokeIf(each -> current == null && each.equals(binding)));
         }
     }
 

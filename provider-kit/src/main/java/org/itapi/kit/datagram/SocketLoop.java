@@ -18,10 +18,11 @@ import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
 import org.itapi.kit.Reactor;
+import org.itapi.runtime.jvm.GuardedLogger;
 
 /** The thread that sleeps on an adapter's UDP sockets, and the making and closing of those. */
 final class SocketLoop {
-    static final System.Logger LOG = System.getLogger("org.itapi.kit.datagram");
+    static final System.Logger LOG = new GuardedLogger("org.itapi.kit.datagram");
     /** Packets taken from one socket at a time, so that a flood on it starves no other. */
     static final int BATCH = 32;
 

@@ -1,6 +1,7 @@
 package org.itapi.kit.poll;
 
 import org.itapi.ItException;
+import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.runtime.ring.Consumers;
 import org.itapi.runtime.ring.WaitableQueue;
 import org.itapi.spi.EndpointLock;
@@ -11,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * asks the group's {@link ReadySet} about the rest, so idle ones cost it nothing and none is left out.
  */
 public final class PollGroup implements WaitableQueue {
-    private static final System.Logger LOG = System.getLogger("org.itapi.kit");
+    private static final System.Logger LOG = new GuardedLogger("org.itapi.kit");
 
     /** By then a pair with no traffic has gone back to the adapter's thread. */
     private static final int LONGEST_SLEEP_MS = 100;

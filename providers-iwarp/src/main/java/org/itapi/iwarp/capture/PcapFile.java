@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.itapi.iwarp.mpa.FpduCutter;
+import org.itapi.runtime.jvm.GuardedLogger;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * thread may call it.
  */
 public final class PcapFile implements AutoCloseable {
-    private static final System.Logger LOG = System.getLogger(PcapFile.class.getName());
+    private static final System.Logger LOG = new GuardedLogger(PcapFile.class.getName());
     private static final int LINK_TYPE_RAW_IP = 101;
     private static final int MAX_PAYLOAD = 65_480;
     private static final int RECORD_HEADER = 16;
