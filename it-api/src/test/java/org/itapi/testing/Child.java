@@ -11,12 +11,14 @@ import java.lang.foreign.Linker;
 import java.lang.invoke.MethodHandle;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 /** A JVM that a test started, on the test's class path and with its chaos.* properties. Closing it kills it. */
@@ -93,14 +95,26 @@ public final class Child implements AutoCloseable {
         return process.pid();
     }
 
-    @SuppressWarnings("restricted")
     public void signal(int signal) {
         assertTrue(process.isAlive(), this::log);
+        signal(process.pid(), signal);
+    }
+
+    /** Stops the process that started this one for a while. */
+    public static void pauseParent(Duration time) {
+        long parent = ProcessHandle.current().parent().orElseThrow().pid();
+        signal(parent, SIGSTOP);
+        LockSupport.parkNanos(time.toNanos());
+        signal(parent, SIGCONT);
+    }
+
+    @SuppressWarnings("restricted")
+    private static void signal(long pid, int signal) {
         Linker linker = Linker.nativeLinker();
         MethodHandle kill = linker.downcallHandle(
                 linker.defaultLookup().findOrThrow("kill"), FunctionDescriptor.of(JAVA_INT, JAVA_INT, JAVA_INT));
         try {
-            assertEquals(0, (int) kill.invokeExact((int) process.pid(), signal));
+            assertEquals(0, (int) kill.invokeExact((int) pid, signal));
         } catch (Throwable e) {
             throw new LinkageError("Cannot send signal " + signal, e);
         }

@@ -1,5 +1,8 @@
 package org.itapi.kit;
 
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.mockito.ArgumentMatchers.anyInt;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
@@ -7,9 +10,11 @@ import static org.mockito.Mockito.mock;
 import java.lang.reflect.Field;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.itapi.testing.Bytecode;
 import org.itapi.testing.Deadline;
+import org.itapi.testing.LoggedErrors;
 import org.junit.jupiter.api.Test;
 
 class ProgressThreadTest {
@@ -50,5 +55,28 @@ class ProgressThreadTest {
             progress.stop();
         }
         Bytecode.assertVolatile(ProgressThread.class, "sleepsUntilNs");
+    }
+
+    @Test
+    void anErrorOtherThanALackOfMemoryIsLoggedAndEndsNoConnection() {
+        var recoveries = new AtomicInteger();
+        var turns = new Semaphore(0);
+        LoggedErrors.watch();
+        var progress = new ProgressThread("progress", mock(Reactor.class), recoveries::incrementAndGet);
+        try {
+            var error = new StackOverflowError();
+            progress.execute(() -> {
+                throw error;
+            });
+            progress.execute(turns::release);
+            Deadline.await("the next task", turns::tryAcquire);
+
+            assertEquals(0, recoveries.get());
+            assertSame(
+                    error,
+                    assertThrows(AssertionError.class, LoggedErrors::assertNone).getCause());
+        } finally {
+            progress.stop();
+        }
     }
 }

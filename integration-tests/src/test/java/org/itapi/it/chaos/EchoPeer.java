@@ -9,7 +9,9 @@ import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
+import java.nio.channels.FileChannel.MapMode;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,6 +44,12 @@ import org.itapi.testing.Tally;
  */
 final class EchoPeer extends Node {
     static final int DATA = 64 << 10;
+
+    /** Small runs start quickly with the first compiler alone. With -Dchaos.hot=true, both sides get the second too. */
+    static final String COMPILERS = "-XX:TieredStopAtLevel=" + (Boolean.getBoolean("chaos.hot") ? 4 : 1);
+
+    private static final Access[] RIGHTS = {Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC};
+
     /** Low limits, so that running into them is cheap and harms nobody else. */
     private static final List<String> LIMITED =
             List.of("prlimit", "--nofile=256", "--as=8000000000", "--fsize=16777216");
@@ -51,12 +59,15 @@ final class EchoPeer extends Node {
         NOTHING,
         CLOSE_ENDPOINT,
         CLOSE_REGION,
-        STOP_RECEIVING
+        STOP_RECEIVING,
+        /** Its memory is a mapped file, which it cuts short. */
+        CUT_FILE
     }
 
     private static final class Session {
         final Tally tally = new Tally();
         LocalMemoryRegion memory;
+        Path file;
         Turn turn;
         int messagesLeft;
     }
@@ -75,7 +86,7 @@ final class EchoPeer extends Node {
     static Child start(List<String> wrapper, String adapter, String host, int port) throws IOException {
         return new Child(
                 Stream.concat(wrapper.stream(), LIMITED.stream()).toList(),
-                List.of("-XX:TieredStopAtLevel=1", "-Xmx16m"),
+                List.of(COMPILERS, "-Xmx16m"),
                 EchoPeer.class,
                 adapter,
                 host,
@@ -106,12 +117,15 @@ final class EchoPeer extends Node {
         }
     }
 
-    private void accept(ConnectionRequest request) {
+    private void accept(ConnectionRequest request) throws IOException {
         var session = new Session();
         session.turn = Turn.values()[request.privateData()[0]];
         session.messagesLeft = request.privateData()[1];
         try {
-            session.memory = zone.allocate(2 * DATA + 8, Access.REMOTE_READ, Access.REMOTE_WRITE, Access.REMOTE_ATOMIC);
+            session.file = session.turn == Turn.CUT_FILE ? Files.createTempFile("itapi-chaos", "") : null;
+            session.memory = session.file == null
+                    ? zone.allocate(2 * DATA + 8, RIGHTS)
+                    : zone.map(session.file, 0, 2 * DATA + 8, MapMode.READ_WRITE, RIGHTS);
         } catch (ItException e) {
             assertEquals(Status.NO_RESOURCES, e.status(), e::toString);
             request.reject();
@@ -136,11 +150,23 @@ final class EchoPeer extends Node {
             endpoint.postReceive(session.memory.slice(DATA + 8, DATA), session.tally.receive());
         }
         endpoint.postSend(LocalBuffer.EMPTY, session.tally.send());
+        if (turn == Turn.CUT_FILE) {
+            cutShort(session.file);
+        }
         if (turn == Turn.CLOSE_ENDPOINT) {
             endpoint.close();
         }
         if (turn == Turn.CLOSE_ENDPOINT || turn == Turn.CLOSE_REGION) {
             session.memory.close();
+        }
+    }
+
+    private static void cutShort(Path file) {
+        try {
+            Files.write(file, new byte[0]);
+            Files.delete(file);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 
@@ -173,6 +199,7 @@ final class EchoPeer extends Node {
                 }
             }
             case "fill the heap" -> fillHeap();
+            case "pause me" -> Child.pauseParent(Duration.ofMillis(100));
             case "count" -> {}
             default -> throw new IllegalArgumentException(command);
         }

@@ -32,13 +32,16 @@ final class FaultRun implements AutoCloseable {
     /** The faults, with their shares in a hundred. A new process or a full heap costs a hundred times what the rest do. */
     enum Fault {
         KILL(3),
-        STOP_AND_RESUME(20),
+        STOP_AND_RESUME(15),
+        /** The peer stops this process, and lets it go on. */
+        BE_STOPPED(5),
         STOP_AND_DISCONNECT(12),
         /** On shm, which has no network to reset, this closes the endpoint instead. */
-        RESET(15),
-        CLOSE_ENDPOINT(12),
-        CLOSE_REGION(12),
-        STOP_RECEIVING(15),
+        RESET(12),
+        CLOSE_ENDPOINT(10),
+        CLOSE_REGION(10),
+        CUT_FILE(10),
+        STOP_RECEIVING(12),
         NO_DESCRIPTORS(6),
         NO_NATIVE_MEMORY(4),
         NO_HEAP(1);
@@ -126,6 +129,11 @@ final class FaultRun implements AutoCloseable {
                 peer.signal(Child.SIGCONT);
                 board.hangUp(lines);
             }
+            case BE_STOPPED -> {
+                List<Line> lines = busyLines(Node.patient());
+                board.command(peer, "pause me");
+                board.hangUp(lines);
+            }
             case STOP_AND_DISCONNECT -> {
                 List<Line> lines = busyLines(Node.patient().withDisconnectTimeout(Duration.ofMillis(10)));
                 peer.signal(Child.SIGSTOP);
@@ -139,6 +147,7 @@ final class FaultRun implements AutoCloseable {
             case CLOSE_ENDPOINT -> turn(Turn.CLOSE_ENDPOINT, Status.SUCCESS, Status.PEER_LOST);
             // Whichever comes first finds the region gone: a key, or the receive that is posted in it.
             case CLOSE_REGION -> turn(Turn.CLOSE_REGION, Status.INVALID_KEY, Status.REMOTE_ERROR);
+            case CUT_FILE -> turn(Turn.CUT_FILE, Status.REMOTE_ERROR);
             case STOP_RECEIVING -> turn(Turn.STOP_RECEIVING, Status.RECEIVER_NOT_READY);
             case NO_DESCRIPTORS -> {
                 List<Line> lines = busyLines(Node.patient());

@@ -141,7 +141,7 @@ final class ModelProgram {
             Access[] rights = RIGHTS.stream().filter(_ -> random.nextInt(4) > 0).toArray(Access[]::new);
             int kind = random.nextInt(4);
             MemoryOptions options = MemoryOptions.of(rights).withZeroBased(kind != 0 && random.nextInt(4) == 0);
-            LocalBuffer slice = own.memory.slice(offset, length);
+            LocalBuffer slice = own.slice(offset, length);
             Handle handle;
             RemoteBuffer remote;
             if (kind < 2) {
@@ -157,11 +157,14 @@ final class ModelProgram {
                 remote = endpoint.postLink(region, slice.segment(), options, expect(Operation.LINK, 0, flags), flags);
                 handle = region;
             } else {
-                LocalMemoryRegion region = own.zone.register(slice.segment(), options);
-                remote = region.remoteBuffer();
+                // Beyond 4 GiB, the key starts where the file does, so that offsets in it need more than 32 bits.
+                long before = own.base == 0 ? 0 : own.base + offset;
+                LocalMemoryRegion region = own.zone.register(
+                        own.memory.segment().asSlice(own.base + offset - before, before + length), options);
+                remote = region.remoteBuffer().slice(before, length);
                 handle = region;
             }
-            fresh.add(new HeldKey(handle, remote, offset, options.access()));
+            fresh.add(new HeldKey(handle, remote, offset, options.access(), kind == 3 && own.base != 0));
         }
 
         private void revoke() {
@@ -253,7 +256,7 @@ final class ModelProgram {
             long operand = random.nextLong();
             PostFlags flags = flags(isBeingRead(key.offset() + at, 8));
             reading.add(new Range(key.offset() + at, 8));
-            LocalBuffer result = own.memory.slice(sink, 8);
+            LocalBuffer result = own.slice(sink, 8);
             RemoteBuffer remote = key.remote().slice(at, 8);
             if (random.nextBoolean()) {
                 target.putLong(key.offset() + at, old + operand);
@@ -277,7 +280,7 @@ final class ModelProgram {
             }
             for (ModelSide side : List.of(own, peer)) {
                 long cookie = side.cookies++;
-                side.endpoint.postReceive(side.memory.slice(0, 8), cookie);
+                side.endpoint.postReceive(side.slice(0, 8), cookie);
                 side.receives.add(new Outcome(Operation.RECEIVE, cookie, Status.FLUSHED, 0, 0, 0));
             }
             if (close) {
@@ -304,10 +307,10 @@ final class ModelProgram {
                 RemoteBuffer all = key.remote();
                 boolean granted = key.rights().contains(right);
                 cause = granted ? Status.BOUNDS_VIOLATION : Status.ACCESS_VIOLATION;
-                long shift = all.address() == 0 || random.nextBoolean() ? all.length() - 7 : -1;
+                long shift = all.address() == 0 || key.loose() || random.nextBoolean() ? all.length() - 7 : -1;
                 target = RemoteBuffer.of(all.key(), all.address() + (granted ? shift : 0), 8);
             }
-            LocalBuffer local = own.memory.slice(ModelSide.TARGET, 8);
+            LocalBuffer local = own.slice(ModelSide.TARGET, 8);
             if (read) {
                 endpoint.postRead(local, target, 0);
             } else {
@@ -365,8 +368,8 @@ final class ModelProgram {
         private LocalBuffer buffer(ModelSide side, int offset, int length) {
             int cut = random.nextInt(length + 1);
             return random.nextInt(3) > 0
-                    ? side.memory.slice(offset, length)
-                    : LocalBuffer.gather(side.memory.slice(offset, cut), side.memory.slice(offset + cut, length - cut));
+                    ? side.slice(offset, length)
+                    : LocalBuffer.gather(side.slice(offset, cut), side.slice(offset + cut, length - cut));
         }
 
         private long expect(Operation operation, int length, PostFlags flags) {

@@ -4,6 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel.MapMode;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -15,6 +17,7 @@ import org.itapi.Access;
 import org.itapi.Completion;
 import org.itapi.Endpoint;
 import org.itapi.Handle;
+import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
 import org.itapi.RemoteBuffer;
@@ -29,6 +32,15 @@ final class ModelSide extends Node {
     static final int SINKS = 2 * TARGET;
     static final int SIZE = 1 << 20;
 
+    /** Where a side's memory comes from. */
+    enum Memory {
+        ALLOCATED,
+        REGISTERED,
+        MAPPED,
+        /** A sparse file of 5 GiB, in which the peer's target lies across the 4 GiB mark. */
+        HUGE
+    }
+
     /** What the model expects of a completion. */
     record Outcome(Operation operation, long cookie, Status status, long length, int immediate, int unlinkedKey) {
         static Outcome of(Completion real) {
@@ -42,8 +54,8 @@ final class ModelSide extends Node {
         }
     }
 
-    /** A key that the peer holds, on a part of the target. */
-    record HeldKey(Handle handle, RemoteBuffer remote, int offset, Set<Access> rights) {
+    /** A key that the peer holds, on a part of the target. If it is loose, it grants more than the peer uses. */
+    record HeldKey(Handle handle, RemoteBuffer remote, int offset, Set<Access> rights, boolean loose) {
         int length() {
             return (int) remote.length();
         }
@@ -51,6 +63,10 @@ final class ModelSide extends Node {
 
     final Endpoint endpoint = endpoint(patient().withOutboundReadDepth(3));
     final LocalMemoryRegion memory;
+
+    /** Where the modelled bytes start in that region. */
+    final long base;
+
     final byte[] model = new byte[SIZE];
     final List<HeldKey> live = new ArrayList<>();
     final List<HeldKey> dead = new ArrayList<>();
@@ -61,11 +77,21 @@ final class ModelSide extends Node {
     private final Arena arena = Arena.ofShared();
     private int nextSink = SINKS;
 
-    ModelSide(String adapter, boolean allocated, SplittableRandom random) {
+    ModelSide(String adapter, Memory kind, Path file, SplittableRandom random) {
         super(adapter);
-        memory = allocated ? zone.allocate(SIZE) : zone.register(arena.allocate(SIZE, 4096));
+        base = kind == Memory.HUGE ? (4L << 30) - TARGET / 2 : 0;
+        memory = switch (kind) {
+            case ALLOCATED -> zone.allocate(SIZE);
+            case REGISTERED -> zone.register(arena.allocate(SIZE, 4096));
+            case MAPPED -> zone.map(file, 0, SIZE, MapMode.READ_WRITE);
+            case HUGE -> zone.map(file, 0, 5L << 30, MapMode.READ_WRITE);
+        };
         random.nextBytes(model);
-        memory.segment().copyFrom(MemorySegment.ofArray(model));
+        slice(0, SIZE).segment().copyFrom(MemorySegment.ofArray(model));
+    }
+
+    LocalBuffer slice(int offset, int length) {
+        return memory.slice(base + offset, length);
     }
 
     /** Returns the offset of a sink that nothing else uses in this round. */
@@ -90,7 +116,10 @@ final class ModelSide extends Node {
 
     void compare() {
         assertEquals(0, completions.pending(), "completions that the model does not have");
-        assertEquals(-1, memory.segment().mismatch(MemorySegment.ofArray(model)), "memory differs from the model at");
+        assertEquals(
+                -1,
+                slice(0, SIZE).segment().mismatch(MemorySegment.ofArray(model)),
+                "memory differs from the model at");
     }
 
     @Override

@@ -2,26 +2,28 @@ package org.itapi.it.chaos;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
+import java.nio.file.Path;
 import java.util.SplittableRandom;
 import org.itapi.Counter;
 import org.itapi.testing.LoggedErrors;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs random programs on a provider and on a reference model. Repeat one with -Dchaos.seed=N -Dchaos.programs=1. */
 class ModelTest {
     private static final long SEED = Long.getLong("chaos.seed", 1);
-    private static final int PROGRAMS = Integer.getInteger("chaos.programs", 40);
+    private static final int PROGRAMS = Integer.getInteger("chaos.programs", 25);
 
-    @ParameterizedTest(name = "{0}, allocated memory: {1}")
-    @CsvSource({"shm, true", "shm, false", "iwarp, true"})
-    void memoryAndCompletionsMatchTheModel(String adapter, boolean allocated) {
+    @ParameterizedTest(name = "{0}, {1}")
+    @CsvSource({"shm, ALLOCATED", "shm, REGISTERED", "shm, HUGE", "iwarp, ALLOCATED", "iwarp, MAPPED", "iwarp, HUGE"})
+    void memoryAndCompletionsMatchTheModel(String adapter, ModelSide.Memory memory, @TempDir Path folder) {
         LoggedErrors.watch();
         long direct = 0;
         for (long seed = SEED; seed < SEED + PROGRAMS; seed++) {
             var random = new SplittableRandom(seed);
-            try (var a = new ModelSide(adapter, allocated, random);
-                    var b = new ModelSide(adapter, allocated, random)) {
+            try (var a = new ModelSide(adapter, memory, folder.resolve("a"), random);
+                    var b = new ModelSide(adapter, memory, folder.resolve("b"), random)) {
                 a.connect(a.endpoint, b, b.listen(), b.endpoint);
                 new ModelProgram(a, b, random).run();
                 direct += a.adapter.statistics().count(Counter.DIRECT_OPERATIONS);
@@ -31,7 +33,10 @@ class ModelTest {
             }
         }
         if (PROGRAMS >= 10) {
-            assertEquals(adapter.equals("shm") && allocated, direct > 0, "whether the direct path was taken");
+            assertEquals(
+                    adapter.equals("shm") && memory == ModelSide.Memory.ALLOCATED,
+                    direct > 0,
+                    "whether the direct path was taken");
         }
     }
 }

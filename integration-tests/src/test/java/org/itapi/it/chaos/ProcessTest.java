@@ -21,7 +21,12 @@ class ProcessTest {
     @ParameterizedTest
     @ValueSource(strings = {"shm", "iwarp"})
     void faultsEndCleanlyAndHarmNoOtherEndpoint(String adapter) throws Exception {
-        Child.run(List.of(), List.of(QUICK_START), FaultRun.class, adapter, Integer.getInteger("chaos.faults", 25));
+        Child.run(
+                List.of(),
+                List.of(EchoPeer.COMPILERS),
+                FaultRun.class,
+                adapter,
+                Integer.getInteger("chaos.faults", 25));
     }
 
     @Test

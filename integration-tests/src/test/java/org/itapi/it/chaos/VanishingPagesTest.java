@@ -23,6 +23,7 @@ import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
 import org.itapi.PeerAttributes;
+import org.itapi.PeerAttributes.Admission;
 import org.itapi.PeerMatch;
 import org.itapi.Status;
 import org.itapi.spi.Hasher;
@@ -101,12 +102,13 @@ class VanishingPagesTest {
             this.server = server;
             this.file = file;
             for (Node node : List.of(client, server)) {
+                var admission = node.adapter.name().equals("shm") ? Admission.TRUST : Admission.ALLOW;
                 node.adapter
                         .peers()
                         .put(
                                 PeerMatch.any(),
                                 PeerAttributes.defaults()
-                                        .withAdmission(PeerAttributes.Admission.TRUST)
+                                        .withAdmission(admission)
                                         .withOperations(Operation.values()));
             }
             address = server.listen();

@@ -7,6 +7,7 @@ import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.when;
 
 import org.itapi.testing.Background;
+import org.itapi.testing.Deadline;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -81,6 +82,25 @@ class SpinnerTest {
         // Polling without yields gets its next try on the 32nd wait.
         readyAfter = 2;
         assertTrue(spin(1));
+    }
+
+    @Test
+    void aLostCoreStopsTheSpinningForAThousandWaitsAndNoLonger() {
+        when(subject.progress()).thenAnswer(_ -> {
+            if (++polls > 1) {
+                Thread.sleep(2);
+            }
+            return true;
+        });
+        when(subject.isOpen()).thenReturn(true);
+        spinner.setLimit(Long.MAX_VALUE);
+        assertFalse(spin(Long.MAX_VALUE));
+
+        int rested = 0;
+        for (var deadline = new Deadline("spinning again"); !spin(Long.MAX_VALUE) && polls == 1; deadline.check()) {
+            rested++;
+        }
+        assertTrue(rested >= 1000, rested + " waits rested");
     }
 
     private boolean spin(long timeoutNs) {
