@@ -36,6 +36,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- A module adds its own flags for the tests' JVM here. -->
     <test.jvm.flags/>
+    <!-- Tests with this tag run in ./dev slow. -->
+    <test.excluded>slow</test.excluded>
   </properties>
 
   <dependencyManagement>
@@ -158,6 +160,7 @@
           <configuration>
             <useModulePath>false</useModulePath>
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
+            <excludedGroups>${test.excluded}</excludedGroups>
             <trimStackTrace>false</trimStackTrace>
             <argLine>--enable-native-access=ALL-UNNAMED -XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow ${test.jvm.flags}</argLine>
           </configuration>
