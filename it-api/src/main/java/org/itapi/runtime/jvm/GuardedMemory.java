@@ -7,7 +7,7 @@ import java.lang.foreign.MemorySegment;
 /**
  * Access to memory whose pages may be missing, as those of a file that was cut short. Compiled code skips such an access,
  * goes on, and throws its {@link InternalError} some time later, when the bytes may have been sent. These methods throw it
- * at once. That rests on how JDK 25 behaves and on no specification, so {@code VanishingPagesTest} guards it.
+ * at once. That rests on how JDK 25 behaves and on no specification, so {@code GuardedMemoryTest} guards it.
  */
 public final class GuardedMemory {
     private GuardedMemory() {}
