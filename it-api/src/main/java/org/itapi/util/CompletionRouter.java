@@ -1,30 +1,27 @@
 package org.itapi.util;
 
 import java.time.Duration;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import org.itapi.Completion;
 import org.itapi.CompletionDispatcher;
+import org.itapi.CompletionView;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lets each of many threads, virtual ones above all, wait for its own operation on a shared dispatcher.
+ * Gives each operation on a shared dispatcher its own future, or lets each of many threads, virtual ones above all, wait
+ * for its own.
  *
- * <p>It takes the dispatcher's callback, and keeps negative cookies for itself. Any thread may use it.
+ * <p>It keeps negative cookies for itself. Any thread may use it.
  *
  * <p>Manual: {@code it_completion_router(3)}.
  */
@@ -33,69 +30,135 @@ public final class CompletionRouter implements AutoCloseable {
     private static final long ROOM_NS = 1_000_000;
 
     private final CompletionDispatcher dispatcher;
-    private final Consumer<? super Completion> others;
-    private final Map<Long, CompletableFuture<Completion>> waiting = new ConcurrentHashMap<>();
-    private final AtomicLong cookies = new AtomicLong();
+    private final boolean hasCallback;
+    private final Outstanding outstanding;
     private final Queue<Thread> needRoom = new ConcurrentLinkedQueue<>();
-    private volatile boolean closed;
+    private final AtomicBoolean closed = new AtomicBoolean();
 
-    private CompletionRouter(CompletionDispatcher dispatcher, Consumer<? super Completion> others) {
-        this.dispatcher = dispatcher;
-        this.others = Objects.requireNonNull(others);
+    private CompletionRouter(CompletionDispatcher dispatcher, boolean hasCallback) {
+        this.dispatcher = Objects.requireNonNull(dispatcher);
+        this.hasCallback = hasCallback;
+        outstanding = new Outstanding(dispatcher);
     }
 
-    /** Starts to route. Completions whose cookie is 0 or more go to {@code others}, which must not block. */
+    /**
+     * Starts to route, as the dispatcher's callback. Completions whose cookie is 0 or more go to {@code others}, which
+     * must not block.
+     */
     public static CompletionRouter attach(CompletionDispatcher dispatcher, Consumer<? super Completion> others) {
-        var router = new CompletionRouter(dispatcher, others);
-        dispatcher.attachCallback(router::route);
+        Objects.requireNonNull(others);
+        var router = new CompletionRouter(dispatcher, true);
+        dispatcher.attachCallback(completion -> {
+            if (router.claims(completion.cookie())) {
+                router.outstanding.finish(completion);
+            } else {
+                others.accept(completion);
+            }
+        });
         return router;
+    }
+
+    /** Makes a router with no thread, for a program that polls the dispatcher and calls {@link #route}. */
+    public static CompletionRouter polled(CompletionDispatcher dispatcher) {
+        return new CompletionRouter(dispatcher, false);
+    }
+
+    /**
+     * Ends the future of a polled completion, and runs what depends on it. Returns false, and allocates nothing, if the
+     * cookie is 0 or more and so the caller's own.
+     */
+    public boolean route(CompletionView completion) {
+        boolean claimed = claims(completion.cookie());
+        if (claimed) {
+            outstanding.finish(completion.copy());
+        }
+        return claimed;
+    }
+
+    /**
+     * Posts one signalled operation, and returns its future. It never blocks. If it throws, nothing was posted.
+     *
+     * @param post makes the post, with the cookie that it is given, to a queue that completes on this dispatcher
+     * @throws ItException what the post throws, such as {@link Status#QUEUE_FULL}, or {@link Status#CLOSED}
+     */
+    public OperationFuture submit(LongConsumer post) {
+        requireOpen();
+        OperationFuture future = outstanding.post(post);
+        if (closed.get()) {
+            future.completeExceptionally(closedError());
+        }
+        return future;
+    }
+
+    /**
+     * As {@link #submit(LongConsumer)}, but waits for room, and runs {@code post} again, while the queue is full. The
+     * timeout is for that wait alone.
+     */
+    public OperationFuture submit(Duration timeout, LongConsumer post) {
+        return withRoom(new Deadline(timeout, dispatcher), () -> submit(post));
     }
 
     /**
      * Posts one signalled operation, waiting for room if the queue is full, and then waits for it to succeed. After a
-     * timeout or an interrupt the operation may still use its memory: close the endpoint before reusing that.
+     * timeout or an interrupt the operation may still use its memory: {@link #call(Duration, LongConsumer, Runnable)}
+     * tells until when.
      *
      * @param post makes the post, with the cookie that it is given; it runs again while the queue is full
      * @throws ItException the operation's failure, {@link Status#TIMED_OUT}, {@link Status#INTERRUPTED} or {@link
      *     Status#CLOSED}
      */
     public Completion call(Duration timeout, LongConsumer post) {
+        return call(timeout, post, () -> {});
+    }
+
+    /**
+     * As {@link #call(Duration, LongConsumer)}. If the call returns, the memory is the caller's again. If it throws, for
+     * whatever reason, {@code releaseOnFailure} runs once, as soon as the memory is free; it must not block.
+     */
+    public Completion call(Duration timeout, LongConsumer post, Runnable releaseOnFailure) {
+        Objects.requireNonNull(releaseOnFailure);
         var deadline = new Deadline(timeout, dispatcher);
-        long cookie = cookies.decrementAndGet();
-        var result = new CompletableFuture<Completion>();
-        waiting.put(cookie, result);
+        OperationFuture future = null;
         try {
-            post(deadline, () -> post.accept(cookie));
-            return deadline.await("an operation to complete", nanos -> poll(result, nanos))
-                    .orThrow();
-        } finally {
-            waiting.remove(cookie);
+            future = withRoom(deadline, () -> submit(post));
+            return future.await(deadline);
+        } catch (RuntimeException | Error e) {
+            var free = future == null ? CompletableFuture.completedFuture(true) : future.released();
+            var _ = free.thenRun(() -> runLogged(releaseOnFailure));
+            throw e;
         }
     }
 
     /** Makes a post, waiting for room if the queue is full, and does not wait for its completion. */
     public void post(Duration timeout, Runnable post) {
-        post(new Deadline(timeout, dispatcher), post);
+        withRoom(new Deadline(timeout, dispatcher), () -> {
+            requireOpen();
+            post.run();
+            return true;
+        });
     }
 
-    /** Detaches from the dispatcher, and ends the waits with {@link Status#CLOSED}. */
+    /**
+     * Detaches from the dispatcher, and ends the waits and futures with {@link Status#CLOSED}. Their memory is released
+     * when another router sees their completions, or when the dispatcher is closed.
+     */
     @Override
     public void close() {
-        if (!closed) {
-            closed = true;
-            dispatcher.detachCallback();
+        if (!closed.getAndSet(true)) {
+            if (hasCallback) {
+                dispatcher.detachCallback();
+            }
+            outstanding.abandon(closedError());
         }
     }
 
-    private void post(Deadline deadline, Runnable post) {
-        deadline.await("room in a queue", nanos -> tryPost(post, nanos) ? Boolean.TRUE : null);
+    private <T> T withRoom(Deadline deadline, Supplier<T> post) {
+        return deadline.await("room in a queue", Deadline.CHECK_PEER, nanos -> tryPost(post, nanos));
     }
 
-    private boolean tryPost(Runnable post, long nanos) throws InterruptedException {
-        requireOpen();
+    private <T> @Nullable T tryPost(Supplier<T> post, long nanos) throws InterruptedException {
         try {
-            post.run();
-            return true;
+            return post.get();
         } catch (ItException e) {
             if (e.status() != Status.QUEUE_FULL) {
                 throw e;
@@ -107,33 +170,30 @@ public final class CompletionRouter implements AutoCloseable {
         if (Thread.interrupted()) {
             throw new InterruptedException();
         }
-        return false;
+        return null;
     }
 
-    private @Nullable Completion poll(Future<Completion> result, long nanos) throws InterruptedException {
-        try {
-            return result.get(nanos, TimeUnit.NANOSECONDS);
-        } catch (TimeoutException | ExecutionException notYet) {
-            requireOpen();
-            return null;
-        }
-    }
-
-    private void route(Completion completion) {
+    /** Hears of a completion, which has freed room, and tells whether it is a router's. */
+    private boolean claims(long cookie) {
         LockSupport.unpark(needRoom.poll());
-        if (completion.cookie() >= 0) {
-            others.accept(completion);
-            return;
-        }
-        CompletableFuture<Completion> result = waiting.get(completion.cookie());
-        if (result != null) {
-            result.complete(completion);
+        return cookie < 0;
+    }
+
+    private static void runLogged(Runnable release) {
+        try {
+            release.run();
+        } catch (RuntimeException e) {
+            System.getLogger("org.itapi").log(System.Logger.Level.WARNING, "The release of a failed call threw", e);
         }
     }
 
     private void requireOpen() {
-        if (closed) {
-            throw new ItException(Status.CLOSED, "The router is closed. Attach a new one.");
+        if (closed.get()) {
+            throw closedError();
         }
+    }
+
+    private static ItException closedError() {
+        return new ItException(Status.CLOSED, "The router is closed. Attach a new one.");
     }
 }

@@ -10,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A wait that ends at its time, at an interrupt, or soon after a handle closes. */
 final class Deadline {
+    static final String CHECK_PEER = "Check that the peer runs, or wait longer.";
+
     /** A handle does not tell of its close, so waits look this often. */
     private static final long SLICE_NS = 50_000_000;
 
@@ -20,18 +22,18 @@ final class Deadline {
     }
 
     private final Duration timeout;
-    private final Handle handle;
+    private final @Nullable Handle handle;
     private final long startNs = RunClock.nanos();
 
-    Deadline(Duration timeout, Handle handle) {
+    Deadline(Duration timeout, @Nullable Handle handle) {
         this.timeout = timeout;
         this.handle = handle;
     }
 
-    <T> T await(String what, Attempt<T> attempt) {
+    <T> T await(String what, String remedy, Attempt<T> attempt) {
         try {
             while (true) {
-                if (!handle.isOpen()) {
+                if (handle != null && !handle.isOpen()) {
                     throw new ItException(
                             Status.CLOSED, "The " + handle + " was closed during a wait for " + what + ".");
                 }
@@ -41,9 +43,7 @@ final class Deadline {
                     return result;
                 }
                 if (left <= 0) {
-                    throw new ItException(
-                            Status.TIMED_OUT,
-                            "Waited %s for %s. Check that the peer runs, or wait longer.".formatted(timeout, what));
+                    throw new ItException(Status.TIMED_OUT, "Waited %s for %s. %s".formatted(timeout, what, remedy));
                 }
             }
         } catch (InterruptedException e) {

@@ -1,7 +1,6 @@
 package org.itapi.it.sdk;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.lang.foreign.ValueLayout;
@@ -48,7 +47,7 @@ class UtilTest {
 
         var waiter = threads.submit(() -> pool.acquire(Loop.WAIT));
         second.close();
-        assertSame(second, waiter.get());
+        assertEquals(second.index(), waiter.get().index());
         first.close();
         first.close();
         assertEquals(1, pool.available());
