@@ -128,13 +128,13 @@ public final class IwarpOptions {
         return values.readyToReceive;
     }
 
-    /** Sets the TCP segment size (EMSS) that each FPDU must fit, for hardware peers. 0, the default, is the largest. */
+    /** Sets the TCP segment size (EMSS) that each FPDU must fit. 0, the default, takes it from the interface's MTU. */
     public IwarpOptions withSegmentSize(int bytes) {
         return new IwarpOptions(
                 values.with(v -> v.segmentSize = Arguments.between("The segment size", bytes, 0, 65535)));
     }
 
-    /** Returns the TCP segment size that each FPDU must fit, or 0 for the largest FPDUs. */
+    /** Returns the TCP segment size that each FPDU must fit, or 0 if the interface's MTU decides. */
     public int segmentSize() {
         return values.segmentSize;
     }

@@ -62,6 +62,24 @@ final class OwnProbes implements AutoCloseable {
         return released == null ? "" : ", tools of " + released.name();
     }
 
+    /** {@code itapi perf write-bw} on {@code iwarp}, between two network namespaces. */
+    Probe acrossEthernet(String name, String... options) {
+        List<String> arguments = Program.join(
+                Program.words(settings.seconds(), settings.clientCpu(), settings.serverCpu()), List.of(options));
+        return probe(Program.join(List.of("ethernet"), arguments), name, () -> {
+            Program.require("ip", "install iproute2");
+            List<String> isolated = List.of("unshare", "--map-root-user", "--net");
+            try {
+                Program.run(Map.of(), Program.join(isolated, List.of("true")));
+            } catch (CommandFailure e) {
+                throw new Skipped("this host allows no user namespaces");
+            }
+            return Program.figures(Program.run(
+                    Map.of(),
+                    Program.join(isolated, Program.java(List.of(), TwoNamespaces.class, arguments.toArray()))));
+        });
+    }
+
     /** An echo server and its client, on an adapter or on {@code tcp}. */
     Probe echo(String transport, String mode, int connections) {
         return echo(transport, mode, connections, settings.serverCpu());

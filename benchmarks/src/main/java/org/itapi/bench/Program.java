@@ -118,6 +118,10 @@ final class Program implements AutoCloseable {
         return String.join(" ", lines.subList(Math.max(0, lines.size() - 3), lines.size()));
     }
 
+    long pid() {
+        return process.pid();
+    }
+
     String finish(Duration limit) {
         try {
             if (!process.waitFor(limit)) {
@@ -135,11 +139,11 @@ final class Program implements AutoCloseable {
     }
 
     /** Reads the kernel's tables, because these servers would take a trial connection for their one client. */
-    private void awaitPort(int port) {
+    void awaitPort(int port) {
         Pattern listening = Pattern.compile(":%04X 0+:0000 0A ".formatted(port));
         long start = System.nanoTime();
         while (Stream.of("tcp", "tcp6")
-                .map(table -> Path.of("/proc/net", table))
+                .map(table -> Path.of("/proc", Long.toString(process.pid()), "net", table))
                 .noneMatch(table -> has(table, listening))) {
             if (!process.isAlive() || System.nanoTime() - start > LIMIT.toNanos()) {
                 throw new CommandFailure(name + " did not listen: " + gist(finish(Duration.ZERO)));

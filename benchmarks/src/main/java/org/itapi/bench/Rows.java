@@ -123,6 +123,13 @@ final class Rows {
             rows.add(bulk("iwarp", operation, "--crc").target(0.8).beside(others.iperf()));
             rows.add(bulk("iwarp", operation, "--no-crc").target(1.0).beside(others.iperf()));
         }
+        rows.add(new Row(
+                        "iwarp-mtu-1500",
+                        "1 MiB write between two namespaces at MTU 1500, CRC on",
+                        BANDWIDTH,
+                        own.acrossEthernet("itapi"))
+                .against(own.acrossEthernet("itapi, largest segments", "--segment-size=65535"))
+                .target(0.7));
     }
 
     private Row bulk(String adapter, String operation, String crc) {

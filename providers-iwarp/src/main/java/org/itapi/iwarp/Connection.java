@@ -48,7 +48,7 @@ abstract class Connection extends SoftQueuePair implements Movable {
     @Nullable
     TcpStream stream;
 
-    private final Liveness liveness = new Liveness();
+    private @Nullable Liveness liveness;
     private @Nullable RdmapStream rdmap;
     private @Nullable Failure abortCause;
     private ProgressThread.@Nullable Timer livenessTimer;
@@ -73,7 +73,8 @@ abstract class Connection extends SoftQueuePair implements Movable {
     abstract void perform(Action action);
 
     /** Switches to FPDUs. */
-    final RdmapStream startRdmap(Agreement terms, boolean initiator) {
+    final RdmapStream startRdmap(Agreement terms, boolean initiator, boolean peerServesReads) {
+        TcpStream tcp = Objects.requireNonNull(stream);
         boolean placement = !Collections.disjoint(PLACEMENT, owner.peer().operations());
         var started = new RdmapStream(
                 terms,
@@ -84,16 +85,25 @@ abstract class Connection extends SoftQueuePair implements Movable {
                         responder,
                         options.extensions(),
                         placement,
-                        options.segmentSize(),
+                        segmentSize(tcp),
+                        peerServesReads,
                         () -> fire(Event.FPDU_IN)));
         rdmap = started;
         markersOut = terms.markersOut();
-        Objects.requireNonNull(stream).startFpdus(false, terms.markersIn());
+        liveness = new Liveness(tcp, started, device.tcpTable);
+        tcp.startFpdus(false, terms.markersIn());
         if (initiator && options.firstMessageDelay().isPositive()) {
             outputDelayed = true;
             after(options.firstMessageDelay(), () -> outputDelayed = false);
         }
         return started;
+    }
+
+    private int segmentSize(TcpStream tcp) {
+        return options.segmentSize() > 0
+                ? options.segmentSize()
+                : device.segmentSizes.between(
+                        tcp.local().getAddress(), tcp.remote().getAddress());
     }
 
     @Override
@@ -196,6 +206,9 @@ abstract class Connection extends SoftQueuePair implements Movable {
             frameAndWrite(tcp, rdma);
         } else {
             tcp.flush();
+            if (rdma != null && state == State.OUTPUT_HELD && livenessTimer == null) {
+                scheduleLivenessCheck(tcp, rdma);
+            }
         }
         tcp.output.park(true);
         sends.report();
@@ -272,6 +285,9 @@ abstract class Connection extends SoftQueuePair implements Movable {
                                 : new Fault(
                                         Status.PEER_LOST,
                                         "The peer closed the stream before the conversion was finished."));
+                if (!isEnded() && livenessTimer == null) {
+                    scheduleLivenessCheck(tcp, rdma);
+                }
             }
         }
         boolean drained =
@@ -303,11 +319,12 @@ abstract class Connection extends SoftQueuePair implements Movable {
 
     private void scheduleLivenessCheck(TcpStream tcp, RdmapStream rdma) {
         livenessTimer = null;
-        if (Liveness.isInDoubt(tcp, rdma, inputHeld)) {
+        Liveness checks = Objects.requireNonNull(liveness);
+        if (checks.isInDoubt(life.state(), inputHeld)) {
             livenessTimer = progress.schedule(Liveness.untilNextCheck(owner.peerTimeout()), () -> {
                 lock.lock();
                 try {
-                    checkLiveness(tcp, rdma);
+                    checkLiveness(tcp, rdma, checks);
                     // Most checks send nothing, and thousands of them come together.
                     if (isEnded() || rdma.hasOwnWork()) {
                         step(false);
@@ -319,15 +336,15 @@ abstract class Connection extends SoftQueuePair implements Movable {
         }
     }
 
-    private void checkLiveness(TcpStream tcp, RdmapStream rdma) {
-        if (liveness.isLastChance()) {
+    private void checkLiveness(TcpStream tcp, RdmapStream rdma, Liveness checks) {
+        if (checks.isLastChance()) {
             // The answer may lie in the socket. At earlier checks, looking would only cost a system call.
             step(true);
         }
         if (isEnded()) {
             return;
         }
-        if (liveness.check(tcp, rdma, inputHeld, life.state() == State.CONNECTED)) {
+        if (checks.check(life.state(), inputHeld)) {
             finish(
                     Event.TIMEOUT,
                     new Fault(

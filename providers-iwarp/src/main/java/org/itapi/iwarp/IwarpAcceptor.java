@@ -76,7 +76,8 @@ final class IwarpAcceptor implements Acceptor {
             if (server != null) {
                 Sockets.close(server);
             }
-            throw new ItException(Sockets.failure("listen on " + address, e));
+            throw new ItException(Sockets.failure(
+                    "listen on " + address, e, server == null ? Status.NO_RESOURCES : Status.ADDRESS_UNAVAILABLE));
         }
     }
 
@@ -86,7 +87,7 @@ final class IwarpAcceptor implements Acceptor {
             // Here, so that the progress thread never waits for a read that the application has left blocked.
             socket.configureBlocking(false);
         } catch (IOException e) {
-            throw new ItException(Sockets.failure("convert the socket", e));
+            throw new ItException(Sockets.failure("convert the socket", e, Status.PEER_LOST));
         }
         device.progress().execute(() -> acceptor.start(socket, IwarpMachines.IETF_PASSIVE));
         return acceptor;
@@ -107,7 +108,7 @@ final class IwarpAcceptor implements Acceptor {
             }
         } catch (IOException e) {
             // Most likely out of descriptors. The socket stays ready, so pause rather than spin.
-            owner.handshakeFailed(Sockets.failure("accept a connection on " + address, e));
+            owner.handshakeFailed(Sockets.failure("accept a connection on " + address, e, Status.NO_RESOURCES));
             key.interestOps(0);
             device.progress().schedule(RETRY, () -> {
                 if (key.isValid()) {
@@ -136,7 +137,7 @@ final class IwarpAcceptor implements Acceptor {
             incomplete.add(handshake);
             handshake.run();
         } catch (IOException e) {
-            owner.handshakeFailed(Sockets.failure("start a handshake on " + address, e));
+            owner.handshakeFailed(Sockets.failure("start a handshake on " + address, e, Status.PEER_LOST));
         }
     }
 

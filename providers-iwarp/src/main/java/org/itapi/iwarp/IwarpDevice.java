@@ -56,6 +56,8 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
     final SelectorReactor reactor;
     final IwarpOptions defaults;
     final Lingering lingering;
+    final SegmentSizes segmentSizes = new SegmentSizes();
+    final TcpTable tcpTable = new TcpTable();
     final @Nullable PcapFile capture;
     private final UdpTransport datagrams = new UdpTransport(this, IwarpProvider.NAME, UdpTransport.Reach.NETWORK);
 

@@ -145,7 +145,7 @@ final class IwarpQueuePair extends Connection {
             configure(tcp);
             return tcp;
         } catch (IOException e) {
-            throw new Fault(Sockets.failure("convert the socket", e));
+            throw new Fault(Sockets.failure("convert the socket", e, Status.PEER_LOST));
         }
     }
 
@@ -153,7 +153,7 @@ final class IwarpQueuePair extends Connection {
         try {
             Sockets.configure(tcp.socket, options, owner.peerTimeout());
         } catch (IOException e) {
-            throw new Fault(Sockets.failure("set the socket's options", e));
+            throw new Fault(Sockets.failure("set the socket's options", e, Status.PEER_LOST));
         }
     }
 
@@ -165,7 +165,7 @@ final class IwarpQueuePair extends Connection {
                 agreement,
                 peer == null ? null : peer.enhanced(),
                 !sendsFirst && agreement.readyKinds() == 0);
-        startRdmap(agreement, sendsFirst);
+        startRdmap(agreement, sendsFirst, terms.peerInboundReadDepth().orElse(0) > 0);
     }
 
     @Override
@@ -196,8 +196,10 @@ final class IwarpQueuePair extends Connection {
             stream = null;
         }
         InetSocketAddress address = Objects.requireNonNull(target);
+        Status cause = Status.NO_RESOURCES;
         try {
             var tcp = new TcpStream(device, SocketChannel.open(Sockets.family(address)), onReady);
+            cause = Status.UNREACHABLE;
             stream = tcp;
             configure(tcp);
             InetAddress local = connectOptions.localAddress().orElse(null);
@@ -206,7 +208,7 @@ final class IwarpQueuePair extends Connection {
             }
             tcp.socket.connect(address);
         } catch (IOException | UnsupportedOperationException | IllegalArgumentException e) {
-            throw new Fault(Sockets.failure("connect to " + address, e));
+            throw new Fault(Sockets.failure("connect to " + address, e, cause));
         }
         step(true);
     }
@@ -255,7 +257,7 @@ final class IwarpQueuePair extends Connection {
             }
             tcp.opened(true);
         } catch (IOException e) {
-            throw new Fault(Sockets.failure("connect to " + target, e));
+            throw new Fault(Sockets.failure("connect to " + target, e, Status.UNREACHABLE));
         }
         // TCP joins a socket to itself when its own port happens to be the one that it calls.
         if (tcp.local().equals(tcp.remote())) {
@@ -284,7 +286,7 @@ final class IwarpQueuePair extends Connection {
             Cause cause = e.code() == StartupException.INSUFFICIENT_IRD
                     ? Cause.INSUFFICIENT_IRD
                     : Cause.NO_MATCHING_READY_KIND;
-            finish(Event.UNUSABLE_REPLY_IN, startRdmap(framing, false).raise(cause, malformed(e)));
+            finish(Event.UNUSABLE_REPLY_IN, startRdmap(framing, false, false).raise(cause, malformed(e)));
             return;
         }
         peerData = reply.privateData();

@@ -10,6 +10,7 @@ import java.nio.channels.Selector;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import org.itapi.ItException;
+import org.itapi.Status;
 import org.itapi.kit.Reactor;
 import org.itapi.kit.poll.ReadySet;
 import org.jspecify.annotations.Nullable;
@@ -40,7 +41,7 @@ final class SelectorReactor implements Reactor, ReadySet {
         try {
             selector = Selector.open();
         } catch (IOException e) {
-            throw new ItException(Sockets.failure("open a selector", e));
+            throw new ItException(Sockets.failure("open a selector", e, Status.NO_RESOURCES));
         }
     }
 

@@ -2,23 +2,20 @@ package org.itapi.iwarp;
 
 import java.io.Closeable;
 import java.io.IOException;
-import java.net.BindException;
-import java.net.ConnectException;
 import java.net.Inet6Address;
 import java.net.InetSocketAddress;
-import java.net.NoRouteToHostException;
 import java.net.ProtocolFamily;
 import java.net.StandardProtocolFamily;
 import java.net.StandardSocketOptions;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
-import java.util.Locale;
 import jdk.net.ExtendedSocketOptions;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
 import org.itapi.Status;
 import org.itapi.runtime.jvm.GuardedLogger;
+import org.itapi.runtime.jvm.SocketErrors;
 
 /** Socket options, and what socket errors mean. */
 final class Sockets {
@@ -69,34 +66,21 @@ final class Sockets {
                 Status.INVALID_ARGUMENT, "Only an open, connected TCP socket can be converted. Connect it first.");
     }
 
-    /** Describes a failed call on a socket. The JDK gives no errno, so some causes are known only by their text. */
-    static Failure failure(String attempt, Exception error) {
-        String text = String.valueOf(error.getMessage()).toLowerCase(Locale.ROOT);
-        String what = "Cannot %s: %s. ".formatted(attempt, error.getMessage());
-        if (text.contains("denied") || text.contains("not permitted")) {
-            return Failure.of(Status.PERMISSION_DENIED, what + "Use a port above 1023, and check the firewall.");
-        }
-        if (text.contains("in use")) {
-            return Failure.of(Status.ADDRESS_IN_USE, what + "Stop what uses the port, or pick another.");
-        }
-        if (error instanceof BindException
-                || error instanceof UnsupportedOperationException
-                || error instanceof IllegalArgumentException) {
-            return Failure.of(Status.ADDRESS_UNAVAILABLE, what + "Use an address of this host, in the peer's family.");
-        }
-        if (text.contains("timed out")) {
-            return Failure.of(Status.TIMED_OUT, what + "Check the address, and that the host is up.");
-        }
-        if (error instanceof NoRouteToHostException || text.contains("unreachable")) {
-            return Failure.of(Status.UNREACHABLE, what + "Check the address and the routes.");
-        }
-        if (error instanceof ConnectException) {
-            return Failure.of(Status.NO_LISTENER, what + "Start a listener there, or check the port.");
-        }
-        if (text.contains("too many") || text.contains("memory") || text.contains("buffer space")) {
-            return Failure.of(Status.NO_RESOURCES, what + "Close some connections, or raise the limit ('ulimit -n').");
-        }
-        return Failure.of(Status.PEER_LOST, what + "Check that the peer is running.");
+    /** Describes a failed call on a socket, given the status that the call's failure most likely means. */
+    static Failure failure(String attempt, Exception error, Status likely) {
+        Status status =
+                error instanceof IOException ? SocketErrors.statusOf(error, likely) : Status.ADDRESS_UNAVAILABLE;
+        String remedy = switch (status) {
+            case PERMISSION_DENIED -> "Use a port above 1023, and check the firewall.";
+            case ADDRESS_IN_USE -> "Stop what uses the port, or pick another.";
+            case ADDRESS_UNAVAILABLE -> "Use an address of this host, in the peer's family.";
+            case TIMED_OUT -> "Check the address, and that the host is up.";
+            case UNREACHABLE -> "Check the address, the routes and the firewall.";
+            case NO_LISTENER -> "Start a listener there, or check the port.";
+            case NO_RESOURCES -> "Close some connections, or raise the limit ('ulimit -n').";
+            default -> "Check that the peer is running.";
+        };
+        return Failure.of(status, "Cannot %s: %s. %s".formatted(attempt, error.getMessage(), remedy));
     }
 
     static void close(Closeable closeable) {

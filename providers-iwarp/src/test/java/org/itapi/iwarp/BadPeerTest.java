@@ -122,16 +122,78 @@ class BadPeerTest {
         }
     }
 
+    @Test
+    void aRepeatedSegmentDoesNotStandInForAMissingOne() throws IOException {
+        try (var server = new End(NO_CRC);
+                var socket = handshake(server, server.listen(), server.memory)) {
+            byte[] first = fpdu(untagged(3, 0, 1, 16).put(0, (byte) 0x01));
+            socket.getOutputStream().write(first);
+            socket.getOutputStream().write(first);
+            socket.getOutputStream().write(fpdu(untagged(3, 0, 1, 16).putInt(14, 32)));
+            assertEquals(Status.PROTOCOL_ERROR, server.expect(Kind.BROKEN).status());
+            assertNotEquals(Status.SUCCESS, server.completions.take(End.WAIT).status());
+        }
+    }
+
+    @Test
+    void aRepeatedSegmentDoesNotFinishARead() throws IOException {
+        try (var server = new End(NO_CRC);
+                var socket = handshake(server, server.listen(), server.memory)) {
+            socket.getOutputStream().write(fpdu(ByteBuffer.allocate(14).putShort((short) 0xC140)));
+            server.endpoint.postRead(server.memory.slice(0, 32), server.memory.remoteBuffer(), 9);
+            int sink = ByteBuffer.wrap(socket.getInputStream().readNBytes(52)).getInt(20);
+            for (int control : new int[] {0x8142, 0xC142}) {
+                socket.getOutputStream()
+                        .write(fpdu(ByteBuffer.allocate(30)
+                                .putShort((short) control)
+                                .putInt(sink)));
+            }
+            assertEquals(Status.PROTOCOL_ERROR, server.expect(Kind.BROKEN).status());
+        }
+    }
+
+    @Test
+    void aPeerThatDiesAfterItsHalfCloseIsLost() throws IOException {
+        var options = EndpointOptions.defaults().withHalfClose(true).withPeerTimeout(Duration.ofMillis(400));
+        try (var server = new End(NO_CRC, options)) {
+            try (var socket = handshake(server, server.listen(), server.memory)) {
+                socket.getOutputStream().write(fpdu(ByteBuffer.allocate(14).putShort((short) 0xC140)));
+                socket.shutdownOutput();
+                server.expect(Kind.HALF_CLOSED);
+                assertEquals(
+                        200, socket.getInputStream().readNBytes(200).length, "ten empty Writes outlast the timeout");
+            }
+            assertEquals(Status.PEER_LOST, server.expect(Kind.BROKEN).status());
+        }
+    }
+
+    @Test
+    void withNoReadDepthAPeerThatServesReadsIsStillProbed() throws IOException {
+        var options = EndpointOptions.defaults().withOutboundReadDepth(0).withPeerTimeout(Duration.ofMillis(400));
+        byte[] statesDepth = "MPA ID Req Frame\20\2\0\4\0\1\0\0".getBytes(StandardCharsets.US_ASCII);
+        try (var server = new End(NO_CRC, options);
+                var socket = handshake(server, server.listen(), server.memory, statesDepth)) {
+            socket.getOutputStream().write(fpdu(ByteBuffer.allocate(14).putShort((short) 0xC140)));
+            server.endpoint.postSend(LocalBuffer.EMPTY, 1);
+            assertEquals(Status.PEER_LOST, server.expect(Kind.BROKEN).status());
+        }
+    }
+
     private static Socket handshake(End server, InetSocketAddress address, LocalMemoryRegion sink) throws IOException {
+        return handshake(server, address, sink, REQUEST);
+    }
+
+    private static Socket handshake(End server, InetSocketAddress address, LocalMemoryRegion sink, byte[] request)
+            throws IOException {
         var socket = new Socket(address.getAddress(), address.getPort());
         socket.setSoTimeout((int) End.WAIT.toMillis());
-        socket.getOutputStream().write(REQUEST);
+        socket.getOutputStream().write(request);
         for (int i = 0; i < 4; i++) {
             server.endpoint.postReceive(sink.slice(GUARD - 64, 64), i);
         }
         server.requests.take(End.WAIT).accept(server.endpoint);
         server.expect(Kind.ESTABLISHED);
-        assertEquals(REQUEST.length, socket.getInputStream().readNBytes(REQUEST.length).length);
+        assertEquals(request.length, socket.getInputStream().readNBytes(request.length).length);
         return socket;
     }
 

@@ -10,7 +10,6 @@ import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -19,6 +18,7 @@ import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
 import org.itapi.kit.Reactor;
 import org.itapi.runtime.jvm.GuardedLogger;
+import org.itapi.runtime.jvm.SocketErrors;
 
 /** The thread that sleeps on an adapter's UDP sockets, and the making and closing of those. */
 final class SocketLoop {
@@ -57,7 +57,7 @@ final class SocketLoop {
             if (socket != null) {
                 close(socket);
             }
-            throw error(attempt, e, otherwise);
+            throw error(attempt, e, socket == null && e instanceof IOException ? Status.NO_RESOURCES : otherwise);
         }
     }
 
@@ -100,21 +100,14 @@ final class SocketLoop {
         var _ = done.completeOnTimeout(false, 5, TimeUnit.SECONDS).join();
     }
 
-    /** The JDK gives no errno, so the causes that have a remedy of their own are known by their text. */
     static ItException error(String attempt, Exception cause, Status otherwise) {
-        String text = String.valueOf(cause.getMessage()).toLowerCase(Locale.ROOT);
-        Status status = otherwise;
-        String remedy = "Check the address, its family and the routes.";
-        if (text.contains("in use")) {
-            status = Status.ADDRESS_IN_USE;
-            remedy = "Stop what uses the UDP port, or pick another.";
-        } else if (text.contains("denied") || text.contains("not permitted")) {
-            status = Status.PERMISSION_DENIED;
-            remedy = "Use a port above 1023 and no broadcast address, and check the firewall.";
-        } else if (text.contains("too many") || text.contains("buffer space") || text.contains("memory")) {
-            status = Status.NO_RESOURCES;
-            remedy = "Close some endpoints or groups, or raise the limit ('ulimit -n').";
-        }
+        Status status = SocketErrors.statusOf(cause, otherwise);
+        String remedy = switch (status) {
+            case ADDRESS_IN_USE -> "Stop what uses the UDP port, or pick another.";
+            case PERMISSION_DENIED -> "Use a port above 1023 and no broadcast address, and check the firewall.";
+            case NO_RESOURCES -> "Close some endpoints or groups, or raise the limit ('ulimit -n').";
+            default -> "Check the address, its family and the routes.";
+        };
         return new ItException(status, "Cannot %s (%s). %s".formatted(attempt, cause, remedy), cause);
     }
 

@@ -27,7 +27,8 @@ public final class RdmapStream {
      *
      * @param extensions whether RFC 7306 is in use
      * @param placement whether the peer is allowed any placement operation
-     * @param segmentSize the TCP segment size that FPDUs must fit, or 0
+     * @param segmentSize the TCP segment size that FPDUs must fit
+     * @param peerServesReads whether the peer has said that it takes Reads, whatever this side's depth
      * @param firstFpdu what to run when the first sound FPDU has arrived, before it is processed
      */
     public record Parts(
@@ -37,6 +38,7 @@ public final class RdmapStream {
             boolean extensions,
             boolean placement,
             int segmentSize,
+            boolean peerServesReads,
             Runnable firstFpdu) {}
 
     private final Segment segment = new Segment();
@@ -65,16 +67,13 @@ public final class RdmapStream {
     /** Starts at another sequence number, so that a test can reach the wrap. */
     RdmapStream(Agreement terms, boolean initiator, Parts parts, int firstSequence) {
         reader = new FpduReader(terms.crc(), terms.markersIn());
-        writer = new SegmentWriter(
-                terms,
-                parts.segmentSize() == 0 ? Fpdu.MAX_ULPDU : Fpdu.mulpdu(parts.segmentSize(), terms.markersOut()),
-                firstSequence);
+        writer = new SegmentWriter(terms, Fpdu.mulpdu(parts.segmentSize(), terms.markersOut()), firstSequence);
         outstanding = new Outstanding(parts.sends(), terms.ord(), firstSequence);
         answers = new Answers(writer, parts.responder(), termination, terms.ird());
         transmitter = new Transmitter(writer, parts.sends(), outstanding, parts.extensions());
         receiver = new Receiver(parts, terms, initiator ? 0 : terms.readyKinds(), outstanding, answers, termination);
         readyKind = initiator ? terms.readyKinds() : 0;
-        mayProbe = terms.ord() > 0;
+        mayProbe = terms.ord() > 0 || parts.peerServesReads();
         firstFpdu = parts.firstFpdu();
         parts.sends().setReadDepth(terms.ord());
     }
@@ -188,12 +187,24 @@ public final class RdmapStream {
 
     /** Tells whether something went out since the last {@link #probe}. */
     public boolean hasUnconfirmed() {
-        return unconfirmed && mayProbe;
+        return unconfirmed;
+    }
+
+    /** As {@link #hasUnconfirmed}, for a caller that will confirm it in another way. */
+    public boolean takeUnconfirmed() {
+        boolean sent = unconfirmed;
+        unconfirmed = false;
+        return sent;
+    }
+
+    /** Tells whether the peer takes a {@link #probe}. */
+    public boolean mayProbe() {
+        return mayProbe;
     }
 
     /** Asks the peer for a sign of life with an empty Read, unless it owes an answer anyway. */
     public void probe() {
-        probeWanted = hasUnconfirmed();
+        probeWanted = unconfirmed && mayProbe;
     }
 
     /** Gives the peer a sign of life with an empty Write, for when its probe cannot be read. */

@@ -24,9 +24,10 @@ final class Receiver {
     /** The sequence number that is due on each untagged queue. */
     private final int[] due;
 
+    private final Coverage sendBytes = new Coverage();
+    private final Coverage readBytes = new Coverage();
+
     private int readyKinds;
-    private long sendBytes;
-    private long readBytes;
     private long writeBytes;
     /** The length of the Write just before, which immediate data reports. */
     private long lastWrite;
@@ -203,16 +204,18 @@ final class Receiver {
                         "%d bytes at offset %d for a Read of %d".formatted(count, offset, size));
             }
             Slices.scatter(read, offset, segment.memory(), segment.payloadOffset(), count);
-            readBytes += count;
+            cover(readBytes, segment, offset);
         } else if (!expected) {
             throw unexpected(segment, Rdmap.READ_RESPONSE);
         }
         if (segment.last()) {
-            if (readBytes < size) {
+            if (readBytes.whole() < size) {
                 throw termination.violation(
-                        Cause.MALFORMED, segment, "only %d bytes for a Read of %d".formatted(readBytes, size));
+                        Cause.MALFORMED,
+                        segment,
+                        "only the first %d bytes for a Read of %d".formatted(readBytes.whole(), size));
             }
-            readBytes = 0;
+            readBytes.clear();
             outstanding.answered();
         }
     }
@@ -233,13 +236,13 @@ final class Receiver {
             responder.checkUnlink(segment.stag());
         }
         Slices.scatter(receive, offset, segment.memory(), segment.payloadOffset(), segment.payloadLength());
-        sendBytes += segment.payloadLength();
+        cover(sendBytes, segment, offset);
         if (segment.last()) {
-            // Segments may come in any order, and twice. Too few would pass the buffer's old contents off as the
-            // message.
-            if (sendBytes < end) {
+            if (sendBytes.whole() < end) {
                 throw termination.violation(
-                        Cause.MESSAGE_OFFSET, segment, "only %d bytes of a message of %d".formatted(sendBytes, end));
+                        Cause.MESSAGE_OFFSET,
+                        segment,
+                        "only the first %d bytes of a message of %d".formatted(sendBytes.whole(), end));
             }
             if (unlink) {
                 responder.unlink(segment.stag());
@@ -249,11 +252,18 @@ final class Receiver {
         return true;
     }
 
+    private void cover(Coverage message, Segment segment, long offset) {
+        if (!message.add(offset, offset + segment.payloadLength())) {
+            throw termination.violation(
+                    Cause.MALFORMED, segment, "a message with over " + Coverage.MOST_HOLES + " holes at once");
+        }
+    }
+
     private boolean immediate(Segment segment, int opcode) {
         if (segment.payloadLength() != Long.BYTES
                 || segment.messageOffset() != 0
                 || !segment.last()
-                || sendBytes != 0) {
+                || !sendBytes.isEmpty()) {
             throw termination.violation(Cause.MALFORMED, segment, "immediate data that is not 8 bytes in one segment");
         }
         responder.allow(Operation.WRITE);
@@ -266,7 +276,7 @@ final class Receiver {
 
     private void complete(long length, int opcode, int flags, int data) {
         due[Rdmap.SEND_QUEUE]++;
-        sendBytes = 0;
+        sendBytes.clear();
         lastWrite = 0;
         receives.complete(length, flags | (Rdmap.solicits(opcode) ? WorkOwner.SOLICITED : 0), data);
     }

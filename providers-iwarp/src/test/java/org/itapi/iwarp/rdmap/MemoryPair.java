@@ -54,7 +54,7 @@ final class MemoryPair extends SoftQueuePair {
         stream = new RdmapStream(
                 new Agreement(1, true, true, true, 4, 4, 0),
                 initiator,
-                new RdmapStream.Parts(sends, receives, responder, true, false, 200, () -> {}),
+                new RdmapStream.Parts(sends, receives, responder, true, false, 200, false, () -> {}),
                 firstSequence);
     }
 
