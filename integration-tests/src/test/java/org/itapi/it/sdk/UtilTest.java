@@ -1,19 +1,27 @@
 package org.itapi.it.sdk;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.foreign.ValueLayout;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.LongConsumer;
 import java.util.stream.IntStream;
 import org.itapi.Completion;
 import org.itapi.ItException;
 import org.itapi.LocalBuffer;
+import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.util.BufferPool;
 import org.itapi.util.CompletionRouter;
@@ -93,6 +101,80 @@ class UtilTest {
                 () -> router.call(Loop.WAIT, cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie))));
         router.close();
         stranded.get();
+    }
+
+    @Test
+    void buffersThatWereLookedUpOnceStillEndEachLoan() {
+        var pool = BufferPool.allocate(loop.zone, 1, 10);
+        var looked = pool.get(0);
+        for (int i = 0; i < 3; i++) {
+            pool.acquire(BRIEF);
+            looked.close();
+            assertEquals(1, pool.available());
+        }
+        var loan = pool.acquire(BRIEF);
+        assertSame(loan, pool.get(0));
+        fails(Status.OUT_OF_RANGE, () -> pool.get(loan.cookie() + (1L << 32)));
+        fails(Status.OUT_OF_RANGE, () -> pool.get(1L << 31));
+    }
+
+    @Test
+    void aLateCompletionReleasesItsOwnMemoryAndDoesNotEndTheNextRoutersCall() throws Exception {
+        var first = CompletionRouter.attach(loop.completions, _ -> {});
+        var old = first.submit(cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie));
+        first.close();
+        fails(Status.CLOSED, () -> old.await(Loop.WAIT));
+        assertFalse(old.released().isDone());
+
+        try (var second = CompletionRouter.attach(loop.completions, _ -> {})) {
+            first.close();
+            var next = second.submit(cookie -> loop.client.postReceive(loop.memory.slice(0, 8), cookie));
+            loop.server.postSend(LocalBuffer.EMPTY, 0);
+            loop.server.postSend(loop.memory.slice(8, 5), 0);
+            assertEquals(5, next.await(Loop.WAIT).length());
+            assertTrue(old.released().isDone());
+        }
+    }
+
+    @Test
+    void aCallThatFailsReleasesOnceAndOneThatSucceedsNever() {
+        var router = CompletionRouter.attach(loop.completions, _ -> {});
+        var releases = new AtomicInteger();
+        LocalBuffer sink = loop.memory.slice(8, 8);
+        router.call(
+                Loop.WAIT, id -> loop.client.postRead(sink, loop.memory.remoteBuffer(), id), releases::incrementAndGet);
+        assertEquals(0, releases.get());
+        fails(
+                Status.OUT_OF_RANGE,
+                () -> router.call(
+                        Loop.WAIT, id -> loop.client.postSend(sink.slice(0, 9), id), releases::incrementAndGet));
+        assertEquals(1, releases.get());
+        var stale = RemoteBuffer.of(~loop.memory.remoteBuffer().key(), 0, 8);
+        assertThrows(
+                ItException.class,
+                () -> router.call(Loop.WAIT, id -> loop.client.postRead(sink, stale, id), releases::incrementAndGet));
+        assertEquals(2, releases.get());
+    }
+
+    @Test
+    void futuresEndWithTheAdapterAndNoUserOfOneCanFakeItsRelease() throws Exception {
+        var router = CompletionRouter.attach(loop.completions, _ -> {});
+        LongConsumer receive = cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie);
+        var futures =
+                IntStream.range(0, 4).mapToObj(_ -> router.submit(receive)).toList();
+        fails(Status.QUEUE_FULL, () -> router.submit(receive));
+        fails(Status.TIMED_OUT, () -> router.submit(BRIEF, receive));
+        var late = futures.getFirst();
+        var _ = late.orTimeout(1, TimeUnit.MILLISECONDS);
+        fails(Status.TIMED_OUT, () -> late.await(Loop.WAIT));
+        late.released().cancel(true);
+        assertFalse(late.released().isDone());
+
+        loop.adapter.close();
+        for (var future : futures) {
+            future.released().get(30, TimeUnit.SECONDS);
+            assertThrows(ExecutionException.class, () -> future.get(30, TimeUnit.SECONDS));
+        }
     }
 
     private static void fails(Status status, Executable call) {

@@ -56,6 +56,7 @@ import org.itapi.Status;
 import org.itapi.metrics.AdapterMetrics;
 import org.itapi.util.BufferPool;
 import org.itapi.util.CompletionRouter;
+import org.itapi.util.MemoryAllocator;
 import org.jspecify.annotations.Nullable;
 
 /** Pages include these by tag. Keep the lines short enough for a terminal. The components are what a sample assumes. */
@@ -487,10 +488,26 @@ record Samples(
         var pool = BufferPool.allocate(zone, 64, 1024);
         BufferPool.Buffer buffer = pool.acquire(timeout);
         buffer.segment().setString(0, "hello");
-        endpoint.postSend(buffer.first(6), buffer.index());
+        endpoint.postSend(buffer.first(6), buffer.cookie());
         pool.get(completions.take(timeout).orThrow().cookie()).close();
         // end::pool[]
         return pool;
+    }
+
+    String allocator(CompletionRouter router) {
+        // tag::allocator[]
+        var allocator = MemoryAllocator.create(zone, 1 << 30);
+        // For each request:
+        var sink = allocator.allocate(remote.length());
+        var read = router.submit(id -> endpoint.postRead(sink.buffer(), remote, id));
+        try {
+            read.await(timeout);
+            return sink.segment().getString(0);
+        } finally {
+            // After a timeout, the Read may still be filling the sink.
+            var _ = read.released().thenRun(sink::close);
+        }
+        // end::allocator[]
     }
 
     void router() {

@@ -18,6 +18,7 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.PeerAttributes;
 import org.itapi.PeerMatch;
 import org.itapi.RemoteBuffer;
+import org.itapi.util.CompletionRouter;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -91,6 +92,14 @@ class SamplesTest {
     void readFetchesThePeersText() {
         server.memory().segment().setString(0, "far");
         assertEquals("far", client.read());
+    }
+
+    @Test
+    void allocatorLeasesTheSinkOfAFuture() {
+        server.memory().segment().setString(0, "leased");
+        try (var router = CompletionRouter.attach(client.completions(), _ -> {})) {
+            assertEquals("leased", client.allocator(router));
+        }
     }
 
     @Test
