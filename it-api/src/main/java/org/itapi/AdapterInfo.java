@@ -2,6 +2,7 @@ package org.itapi;
 
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /**
@@ -27,6 +28,11 @@ public interface AdapterInfo {
     /** Returns the adapter's ports. */
     default List<Port> ports() {
         return List.of();
+    }
+
+    /** Returns the NUMA node that the device is attached to, if the host names one. */
+    default OptionalInt numaNode() {
+        return OptionalInt.empty();
     }
 
     /** Returns what the adapter can do. */

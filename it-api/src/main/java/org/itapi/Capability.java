@@ -72,5 +72,7 @@ public enum Capability {
     /** Private data arrives with its exact length, rather than padded with zeros. */
     EXACT_PRIVATE_DATA,
     /** A restriction: the sink of a Read must have {@link Access#REMOTE_WRITE}. */
-    READ_SINK_NEEDS_REMOTE_WRITE
+    READ_SINK_NEEDS_REMOTE_WRITE,
+    /** A restriction: only keys limit a peer, so an endpoint that limits its own rights is refused. */
+    NO_ENDPOINT_RIGHTS
 }

@@ -121,7 +121,10 @@ public final class EndpointOptions {
         return optional(values.outboundReadDepth);
     }
 
-    /** Sets the rights that the peer may use through this endpoint, whatever its keys grant. The default is all. */
+    /**
+     * Sets the rights that the peer may use through this endpoint, whatever its keys grant. The default is all. An adapter
+     * with {@link Capability#NO_ENDPOINT_RIGHTS} refuses fewer.
+     */
     public EndpointOptions withRemoteAccess(Access... access) {
         return with(v -> v.remoteAccess = Arguments.setOf(Access.class, List.of(access)));
     }

@@ -35,4 +35,14 @@ public interface Port {
     default List<Integer> partitionKeys() {
         return List.of();
     }
+
+    /** Returns the link's rate in bits a second, over all its lanes, or 0 if it is down or has none. */
+    default long bitsPerSecond() {
+        return 0;
+    }
+
+    /** Returns the link's width, such as 4 for 4X, or 0 if it is down or has none. */
+    default int lanes() {
+        return 0;
+    }
 }

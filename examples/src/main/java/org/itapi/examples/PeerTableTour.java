@@ -67,7 +67,7 @@ public final class PeerTableTour {
         try (var zone = adapter.createProtectionZone();
                 var completions = adapter.createCompletionDispatcher(16);
                 var connections = adapter.createConnectionDispatcher(16)) {
-            var memory = zone.allocate(8);
+            var memory = zone.allocate(8, Access.REMOTE_WRITE);
             var endpoint = zone.createEndpoint(completions, connections);
             endpoint.connect(server);
             var target =

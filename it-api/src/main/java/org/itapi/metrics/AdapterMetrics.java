@@ -2,13 +2,17 @@ package org.itapi.metrics;
 
 import io.micrometer.core.instrument.FunctionCounter;
 import io.micrometer.core.instrument.Gauge;
+import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import java.util.EnumSet;
 import java.util.HashSet;
 import java.util.Locale;
+import java.util.Queue;
 import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import org.itapi.Counter;
 import org.itapi.EndpointState;
@@ -20,17 +24,19 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Shows an adapter's {@link Statistics} as meters named {@code itapi.*}, tagged with the adapter's name. They are read
- * from plain counters when the registry asks, at no cost to the data path.
+ * from plain counters when the registry asks, at no cost to the data path. Meters with the same tags, as
+ * of an adapter that was closed and opened again, are replaced.
  *
  * <p>Manual: {@code it_statistics(3)}.
  */
 @SuppressWarnings("exports") // Micrometer is optional, so the module cannot require it transitively.
-public final class AdapterMetrics implements MeterBinder {
+public final class AdapterMetrics implements MeterBinder, AutoCloseable {
     private static final long FRESH_NS = 100_000_000;
 
     private final InterfaceAdapter adapter;
     private final Tags tags;
     private final Set<Object> readers = new HashSet<>();
+    private final Queue<Runnable> removals = new ConcurrentLinkedQueue<>();
     private @Nullable Statistics snapshot;
     private long takenNs;
 
@@ -82,17 +88,33 @@ public final class AdapterMetrics implements MeterBinder {
     // A meter holds its object weakly and its function strongly, so the functions capture this binder.
     private void counter(
             MeterRegistry registry, String name, String help, Tags all, ToLongFunction<Statistics> figure) {
-        FunctionCounter.builder("itapi." + name, this, _ -> read(figure))
-                .description(help)
-                .tags(all)
-                .register(registry);
+        var builder = FunctionCounter.builder("itapi." + name, this, _ -> read(figure));
+        replace(registry, name, all, builder.description(help).tags(all)::register);
     }
 
     private void gauge(MeterRegistry registry, String name, String help, Tags all, ToLongFunction<Statistics> figure) {
-        Gauge.builder("itapi." + name, this, _ -> read(figure))
-                .description(help)
-                .tags(all)
-                .register(registry);
+        var builder = Gauge.builder("itapi." + name, this, _ -> read(figure));
+        replace(registry, name, all, builder.description(help).tags(all)::register);
+    }
+
+    /** A registry answers a name and tags that it knows with the meter that it has, which may read another adapter. */
+    @SuppressWarnings("ReferenceEquality") // Meters are equal by name and tags.
+    private void replace(MeterRegistry registry, String name, Tags all, Function<MeterRegistry, Meter> register) {
+        registry.removeByPreFilterId(new Meter.Id("itapi." + name, all, null, null, Meter.Type.OTHER));
+        Meter own = register.apply(registry);
+        removals.add(() -> {
+            if (registry.getMeters().stream().anyMatch(meter -> meter == own)) {
+                registry.remove(own);
+            }
+        });
+    }
+
+    /** Takes this binder's meters out of the registries, except those that a later binder has replaced. */
+    @Override
+    public void close() {
+        for (Runnable removal; (removal = removals.poll()) != null; ) {
+            removal.run();
+        }
     }
 
     /** One snapshot serves a whole scrape: a meter that is read again shows that the next has begun. */

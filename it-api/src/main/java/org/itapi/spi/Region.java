@@ -14,4 +14,7 @@ public interface Region extends Resource {
     default void modify(MemoryOptions options) {
         throw Unsupported.feature("way to modify a region");
     }
+
+    /** Throws if the device cannot link a window of this length to the region. The runtime asks before it posts the link. */
+    default void checkWindow(long length) {}
 }

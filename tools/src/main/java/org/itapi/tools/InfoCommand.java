@@ -1,6 +1,7 @@
 package org.itapi.tools;
 
 import java.io.PrintWriter;
+import java.math.BigDecimal;
 import java.net.InetAddress;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -106,6 +107,7 @@ final class InfoCommand implements Runnable {
         fields.put("available", entry.info.isAvailable());
         fields.put("problems", entry.info.problems());
         fields.put("ports", entry.info.ports().stream().map(InfoCommand::fields).toList());
+        entry.info.numaNode().ifPresent(node -> fields.put("numa_node", node));
         fields.put("limits", limits(entry.info));
         fields.put("capabilities", capabilities(entry.info));
         if (entry.path != null) {
@@ -123,6 +125,8 @@ final class InfoCommand implements Runnable {
         fields.put("name", port.name());
         fields.put("up", port.isUp());
         fields.put("mtu", port.mtu());
+        fields.put("bits_per_second", port.bitsPerSecond());
+        fields.put("lanes", port.lanes());
         fields.put(
                 "addresses",
                 port.addresses().stream().map(InetAddress::getHostAddress).toList());
@@ -165,11 +169,19 @@ final class InfoCommand implements Runnable {
             if (port.mtu() > 0) {
                 words.add("mtu=" + port.mtu());
             }
+            if (port.bitsPerSecond() > 0) {
+                BigDecimal gigabits = BigDecimal.valueOf(port.bitsPerSecond(), 9);
+                words.add("speed=" + gigabits.stripTrailingZeros().toPlainString() + "Gb/s");
+            }
+            if (port.lanes() > 0) {
+                words.add("width=" + port.lanes() + "X");
+            }
             port.addresses().forEach(own -> words.add(own.getHostAddress()));
             port.gids().forEach(gid -> words.add("gid=" + gid));
             port.partitionKeys().forEach(key -> words.add("pkey=0x%04x".formatted(key)));
             row(out, "port " + port.number(), String.join(" ", words));
         }
+        info.numaNode().ifPresent(node -> row(out, "numa node", Integer.toString(node)));
         row(out, "limits", pairs(limits(info)));
         row(out, "capabilities", String.join(" ", capabilities(info)));
         row(out, "path", entry.path == null ? "" : pairs(fields(entry.path)));

@@ -153,6 +153,9 @@ final class AdapterRules extends ApiRules {
                 port.addresses().contains(path.source()),
                 "%s is not among %s".formatted(path.source(), port.addresses()));
         assertTrue(path.mtu() >= 0 && port.mtu() >= 0, "An MTU is negative");
+        assertTrue(port.bitsPerSecond() >= 0 && port.lanes() >= 0, "The link's speed or width is negative");
+        assertTrue(port.lanes() == 0 || port.bitsPerSecond() > 0, "A link with lanes has a speed");
+        assertTrue(fixture().info().numaNode().orElse(0) >= 0, "The NUMA node is negative");
         if (fixture().info().transport() == Transport.INFINIBAND) {
             assertFalse(
                     port.gids().isEmpty() || port.partitionKeys().isEmpty(),

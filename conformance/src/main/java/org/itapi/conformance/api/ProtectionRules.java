@@ -7,15 +7,19 @@ import static org.itapi.Access.REMOTE_WRITE;
 import static org.itapi.LocalBuffer.EMPTY;
 import static org.itapi.Operation.READ;
 import static org.itapi.Operation.RECEIVE;
+import static org.itapi.Operation.SEND;
 import static org.itapi.Operation.WRITE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.itapi.Access;
@@ -26,6 +30,7 @@ import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
+import org.itapi.SharedReceiveQueue;
 import org.itapi.Status;
 import org.itapi.conformance.Rule;
 import org.itapi.conformance.harness.Bytes;
@@ -146,6 +151,7 @@ final class ProtectionRules extends ApiRules {
             source = "EndpointOptions.withRemoteAccess",
             text = "An endpoint's own enables apply, whatever the key grants.")
     void endpointEnables(Use use) {
+        assumeFalse(has(Capability.NO_ENDPOINT_RIGHTS), "The adapter has NO_ENDPOINT_RIGHTS.");
         connectFor(use, DEFAULTS.withRemoteAccess(use.otherRights(has(Capability.ATOMICS))));
         assertFalse(b.endpoint().options().remoteAccess().contains(use.right));
         LocalMemoryRegion target = b.filled(64, 1, use.right);
@@ -326,6 +332,84 @@ final class ProtectionRules extends ApiRules {
         assertTrue(varying >= 24, "Only %d bits of the keys vary".formatted(varying));
         assertNotEquals(
                 keys[0], b.zone().register(memory, REMOTE_READ).remoteBuffer().key(), "Two adapters' first keys");
+    }
+
+    @ParameterizedTest(name = "arrived before the close: {0}")
+    @ValueSource(booleans = {true, false})
+    @Rule(
+            id = "PROTECT-20",
+            source = PROTECTION,
+            text =
+                    "An 8-byte message, which a card may keep in its completion, never reaches a region after its close.")
+    void smallMessageAndClosedRegion(boolean arrived) {
+        connect();
+        closeUnderASmallMessage(arrived, sink -> b.endpoint().postReceive(sink, 1));
+    }
+
+    @ParameterizedTest(name = "arrived before the close: {0}")
+    @ValueSource(booleans = {true, false})
+    @Rule(
+            id = "PROTECT-21",
+            source = PROTECTION,
+            text = "An 8-byte message never reaches a closed region through a shared receive either.",
+            needs = Capability.SHARED_RECEIVE_QUEUES)
+    void smallMessageAndClosedSharedReceive(boolean arrived) {
+        open();
+        SharedReceiveQueue queue = b.zone().createSharedReceiveQueue(4);
+        b.use(DEFAULTS.withSharedReceiveQueue(queue));
+        pair.connect();
+        closeUnderASmallMessage(arrived, sink -> queue.postReceive(sink, 1));
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @EnumSource(names = {"WRITES", "READS"})
+    @Rule(
+            id = "PROTECT-22",
+            source = "Capability.NO_ENDPOINT_RIGHTS",
+            text =
+                    "An endpoint with no rights stops a good key whether it accepted or connected, or else is refused by name.")
+    void rightsHoldInBothRoles(Use use) {
+        EndpointOptions none = DEFAULTS.withRemoteAccess();
+        if (has(Capability.NO_ENDPOINT_RIGHTS)) {
+            open();
+            for (EndpointOptions limited : List.of(none, DEFAULTS.withRemoteAccess(use.otherRights(true)))) {
+                refused(Status.UNSUPPORTED, () -> b.use(limited), Capability.NO_ENDPOINT_RIGHTS);
+            }
+            return;
+        }
+        connect(DEFAULTS, none);
+        LocalMemoryRegion passive = b.filled(64, 1, use.right);
+        assertStopped(use, passive.remoteBuffer(), passive.segment(), Status.ACCESS_VIOLATION);
+
+        connect(none, DEFAULTS);
+        pair = pair.reversed();
+        a = pair.active();
+        b = pair.passive();
+        LocalMemoryRegion active = b.filled(64, 1, use.right);
+        assertStopped(use, active.remoteBuffer(), active.segment(), Status.ACCESS_VIOLATION);
+    }
+
+    /** The memory outlives its region, so that a late copy shows in it and harms nothing. */
+    private void closeUnderASmallMessage(boolean arrived, Consumer<LocalBuffer> postReceive) {
+        MemorySegment memory = fixture().segment(8);
+        LocalMemoryRegion sink = b.zone().register(memory);
+        LocalBuffer message = a.filled(8, 1).buffer();
+        postReceive.accept(sink.buffer());
+        if (arrived) {
+            // A provider reaps in the background unless the application seems to be polling.
+            b.completions().poll(_ -> {}, 1);
+            a.endpoint().postSend(message, 2);
+            a.succeeded(SEND, 2);
+        }
+        sink.close();
+        memory.fill((byte) 0);
+        if (!arrived) {
+            a.endpoint().postSend(message, 2);
+            b.terminal();
+        }
+        b.completions().await(fixture().quiet());
+        b.endpoint().close();
+        Bytes.assertZero(memory, "The closed region's memory");
     }
 
     private void outside(Use use, long offset) {

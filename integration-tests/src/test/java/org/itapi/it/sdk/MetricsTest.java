@@ -45,6 +45,23 @@ class MetricsTest {
         }
     }
 
+    @Test
+    void metersFollowAnAdapterThatIsOpenedAgainAndGoWithTheirBinder() {
+        AdapterMetrics old;
+        try (var loop = new Loop()) {
+            old = AdapterMetrics.of(loop.adapter);
+            old.bindTo(registry);
+        }
+        try (var loop = new Loop();
+                var current = AdapterMetrics.of(loop.adapter)) {
+            current.bindTo(registry);
+            assertEquals(4096, scrape("registered_bytes", ""));
+            old.close();
+            assertEquals(2, scrape("endpoints", ",state=\"connected\""));
+        }
+        assertEquals("", registry.scrape());
+    }
+
     private double scrape(String name, String tags) {
         String series = "itapi_" + name + "{adapter=\"iwarp\"" + tags + "} ";
         String text = registry.scrape();

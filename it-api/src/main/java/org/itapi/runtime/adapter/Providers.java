@@ -13,6 +13,7 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Port;
 import org.itapi.Status;
+import org.itapi.Transport;
 import org.itapi.runtime.handle.Log;
 import org.itapi.spi.Provider;
 
@@ -35,7 +36,7 @@ public final class Providers {
         }
         for (Provider provider : load()) {
             for (AdapterInfo info : provider.adapters()) {
-                if (info.isAvailable() && info.ports().stream().anyMatch(Port::isUp)) {
+                if (canConnect(info)) {
                     Log.LOG.log(
                             System.Logger.Level.INFO,
                             "Using adapter {0}; set ITAPI_ADAPTER to choose another",
@@ -44,7 +45,17 @@ public final class Providers {
                 }
             }
         }
-        throw unavailable("No adapter has a port that is up.");
+        throw unavailable("No adapter has a port that is up and has an address.");
+    }
+
+    /** A card's port is often up with no address but a link-local one, and then every connect fails. */
+    static boolean canConnect(AdapterInfo info) {
+        boolean needsAddress = info.transport() == Transport.INFINIBAND || info.transport() == Transport.IWARP;
+        return info.isAvailable()
+                && info.ports().stream()
+                        .filter(Port::isUp)
+                        .anyMatch(port -> !needsAddress
+                                || port.addresses().stream().anyMatch(address -> !address.isLinkLocalAddress()));
     }
 
     /** See {@link InterfaceAdapter#open(String, AdapterOptions)}. */

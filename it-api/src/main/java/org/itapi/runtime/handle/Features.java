@@ -110,9 +110,24 @@ public final class Features {
                         || options.trafficClass().isPresent()
                         || options.retryCount().isPresent(),
                 Capability.FABRIC_OPTIONS);
+        checkRights(options.remoteAccess());
         return options.withGather(gather)
                 .withInboundReadDepth(readDepth(Limit.INBOUND_READ_DEPTH, options.inboundReadDepth()))
                 .withOutboundReadDepth(readDepth(Limit.OUTBOUND_READ_DEPTH, options.outboundReadDepth()));
+    }
+
+    private void checkRights(Set<Access> rights) {
+        boolean all = rights.contains(Access.REMOTE_READ)
+                && rights.contains(Access.REMOTE_WRITE)
+                && (rights.contains(Access.REMOTE_ATOMIC) || !has(Capability.ATOMICS));
+        if (!all && has(Capability.NO_ENDPOINT_RIGHTS)) {
+            throw Errors.of(
+                    Status.UNSUPPORTED,
+                    "Adapter %s cannot limit an endpoint to %s, since it has %s. Leave out withRemoteAccess, and limit the rights of regions.",
+                    adapter,
+                    rights,
+                    Capability.NO_ENDPOINT_RIGHTS);
+        }
     }
 
     /** Checks the rights that are asked for on some memory. */

@@ -70,6 +70,7 @@ public final class LinkPosts {
         }
         MemorySegment segment = buffer.segment();
         memory.features.check(options, region.writable ? segment : segment.asReadOnly());
+        region.region.checkWindow(buffer.length());
         return link(window.links, segment, buffer, options, cookie, flags);
     }
 

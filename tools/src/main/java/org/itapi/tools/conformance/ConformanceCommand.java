@@ -11,9 +11,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Callable;
@@ -24,7 +22,6 @@ import java.util.logging.Logger;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.itapi.AdapterInfo;
-import org.itapi.AdapterOptions;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Status;
@@ -123,9 +120,6 @@ public final class ConformanceCommand implements Callable<Integer> {
     @Option(names = "--jobs", paramLabel = "N", description = "Run this many cases at once. The default is 6.")
     @Nullable
     Integer jobs;
-
-    @Option(names = "--setting", paramLabel = "NAME=VALUE", description = "A setting of the provider's own.")
-    Map<String, String> settings = new LinkedHashMap<>();
 
     @Override
     public Integer call() throws IOException {
@@ -231,15 +225,8 @@ public final class ConformanceCommand implements Callable<Integer> {
 
     private Target settings(Target plain) {
         try {
-            AdapterOptions options = AdapterOptions.defaults();
-            // Beside the adapter's name, a peer's arguments are the iWARP flags.
-            if (adapter.peerArguments().size() > 1) {
-                options = options.withIwarp(adapter.iwarp());
-            }
-            for (Map.Entry<String, String> setting : settings.entrySet()) {
-                options = options.withSetting(setting.getKey(), setting.getValue());
-            }
-            Target target = plain.withOptions(options).withMemory(memory).withTimeoutScale(timeoutScale);
+            Target target =
+                    plain.withOptions(adapter.options()).withMemory(memory).withTimeoutScale(timeoutScale);
             return jobs == null ? target : target.withConcurrency(jobs);
         } catch (ItException e) {
             throw wrongUsage(e);

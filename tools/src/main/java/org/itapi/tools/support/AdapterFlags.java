@@ -2,7 +2,9 @@ package org.itapi.tools.support;
 
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
 import org.itapi.AdapterOptions;
 import org.itapi.InterfaceAdapter;
@@ -66,6 +68,12 @@ public final class AdapterFlags {
     @Nullable
     Path capture;
 
+    @Option(
+            names = "--setting",
+            paramLabel = "NAME=VALUE",
+            description = "A setting of the provider's own, such as inline-size=128 on verbs.")
+    Map<String, String> settings = new LinkedHashMap<>();
+
     /** Returns the adapter that was named, or the one that the SDK chooses. */
     public String name() {
         if (name == null) {
@@ -77,19 +85,26 @@ public final class AdapterFlags {
     }
 
     public InterfaceAdapter open() {
+        AdapterOptions options = capture == null ? options() : options().withCapture(capture);
+        return InterfaceAdapter.open(name(), options);
+    }
+
+    /** Returns the adapter's options, without the capture. */
+    public AdapterOptions options() {
         AdapterOptions options = AdapterOptions.defaults();
         if (!iwarpArguments().isEmpty()) {
             options = options.withIwarp(iwarp());
         }
-        if (capture != null) {
-            options = options.withCapture(capture);
+        for (Map.Entry<String, String> setting : settings.entrySet()) {
+            options = options.withSetting(setting.getKey(), setting.getValue());
         }
-        return InterfaceAdapter.open(name(), options);
+        return options;
     }
 
     /** Returns the arguments that set up a peer in the same way, without the capture. */
     public List<String> peerArguments() {
         var arguments = new ArrayList<>(iwarpArguments());
+        settings.forEach((setting, value) -> arguments.add("--setting=" + setting + "=" + value));
         arguments.add("--adapter=" + name());
         return arguments;
     }
