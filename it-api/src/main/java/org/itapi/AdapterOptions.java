@@ -57,7 +57,7 @@ public final class AdapterOptions {
         return Optional.ofNullable(values.capture);
     }
 
-    /** Sets how long an unlink or a close waits for a peer that has stopped. The default is 2 seconds. */
+    /** Sets how long an unlink, a close or a modify waits for a peer that has stopped. The default is 2 seconds. */
     public AdapterOptions withStallTimeout(Duration timeout) {
         return new AdapterOptions(values.with(v -> v.stallTimeout = Arguments.positive("The stall timeout", timeout)));
     }

@@ -1,5 +1,7 @@
 package org.itapi;
 
+import java.util.Optional;
+
 /**
  * What a {@link Completion} and a {@link CompletionView} both tell about a finished operation.
  *
@@ -21,6 +23,14 @@ public interface CompletionFields {
     /** Tells whether the operation succeeded. */
     default boolean isSuccess() {
         return status() == Status.SUCCESS;
+    }
+
+    /**
+     * Returns why the endpoint had failed when this operation did, as its terminal event tells. It is empty for a
+     * success, and for work that an orderly disconnect or a close flushed. A later reset does not change it.
+     */
+    default Optional<Failure> cause() {
+        return Optional.empty();
     }
 
     /** Returns the provider's own code for a failure, or 0. */

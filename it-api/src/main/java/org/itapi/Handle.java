@@ -21,6 +21,9 @@ public interface Handle extends AutoCloseable {
     /**
      * Closes this handle and all that was made from it or depends on it, and wakes its waiters. Unfinished work is
      * aborted. It may be called again, from any thread, and takes a bounded time.
+     *
+     * @throws ItException only with {@link Status#PEER_STALLED}, from a window or a region whose memory outlives it, if a
+     *     stopped peer may yet touch that memory. The handle is closed all the same
      */
     @Override
     void close();

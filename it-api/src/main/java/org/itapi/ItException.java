@@ -45,6 +45,9 @@ public final class ItException extends RuntimeException {
 
     /** Returns the failure, with the vendor's code and the Terminate cause where they exist. */
     public Failure failure() {
-        return failure != null ? failure : Failure.of(status, String.valueOf(getMessage()));
+        // After serialization only the text is left, which starts with the status.
+        return failure != null
+                ? failure
+                : Failure.of(status, String.valueOf(getMessage()).replaceFirst("^" + status + ": ", ""));
     }
 }

@@ -43,6 +43,9 @@ public interface LocalMemoryRegion extends Handle {
     /**
      * Replaces the remote rights. The old key stops working; get the new one from {@link #remoteBuffer()}. Needs {@link
      * Capability#REGION_MODIFY}.
+     *
+     * @throws ItException with {@link Status#PEER_STALLED} if a stopped peer may yet finish an access under the old key.
+     *     The new rights and key hold all the same
      */
     void modify(Access... access);
 

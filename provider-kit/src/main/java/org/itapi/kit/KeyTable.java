@@ -64,13 +64,20 @@ public final class KeyTable {
         return slots.get(key & (SLOTS - 1)) instanceof Grant grant && grant.key == key ? grant : null;
     }
 
-    /** Waits until no peer uses a revoked key, and evicts those that take too long. */
+    /**
+     * Waits until no peer uses a revoked key, and evicts those that take too long.
+     *
+     * @throws ItException with {@link Status#PEER_STALLED} after an eviction
+     */
     void awaitPeers(Grant grant) {
         long start = RunClock.nanos();
         for (int tries = 0; mirror.isInUse(grant); tries++) {
             if (hasStalled(start)) {
                 mirror.evictUsers(grant);
-                return;
+                throw new ItException(
+                        Status.PEER_STALLED,
+                        "The key is revoked, but a peer was still using it %d ms later, and may yet touch the memory. Close the allocated region instead of reusing its bytes, or raise the stall timeout."
+                                .formatted(stallTimeout.toMillis()));
             }
             EndpointLock.pause(tries);
         }

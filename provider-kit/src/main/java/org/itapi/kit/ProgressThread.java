@@ -9,6 +9,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import org.itapi.kit.poll.Ticker;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.runtime.jvm.RunClock;
 import org.jspecify.annotations.Nullable;
@@ -62,7 +63,7 @@ public final class ProgressThread {
     public ProgressThread(String name, Reactor reactor, Runnable recovery) {
         this.reactor = reactor;
         this.recovery = recovery;
-        thread = Thread.ofPlatform().daemon().name(name).unstarted(this::run);
+        thread = Daemons.unstarted(name, this::run);
         thread.start();
     }
 
@@ -92,17 +93,7 @@ public final class ProgressThread {
     public void stop() {
         stopping = true;
         reactor.wakeUp();
-        boolean interrupted = Thread.interrupted();
-        try {
-            if (!isCurrent()) {
-                thread.join(5000);
-            }
-        } catch (InterruptedException e) {
-            interrupted = true;
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(thread, Duration.ofSeconds(5));
     }
 
     /** Logs if it can: with the heap used up, even the call may fail. */

@@ -7,6 +7,7 @@ import org.itapi.Failure;
 import org.itapi.Status;
 import org.itapi.kit.poll.PollGroup;
 import org.itapi.kit.poll.ReadySet;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.Device;
 import org.itapi.spi.DeviceOwner;
@@ -35,10 +36,7 @@ public abstract class SoftDevice implements Device {
         this.polledLimit = polledLimit;
         keys = new KeyTable(mirror, options.stallTimeout());
         // A thread for each slow operation, so that a stalled disk holds up no other endpoint.
-        workers = Executors.newCachedThreadPool(Thread.ofPlatform()
-                .daemon()
-                .name("itapi-" + name + "-worker-", 1)
-                .factory());
+        workers = Executors.newCachedThreadPool(Daemons.numbered("itapi-" + name + "-worker-"));
         progress = new ProgressThread("itapi-" + name + "-progress", reactor, () -> owner.endConnections(starvation()));
     }
 

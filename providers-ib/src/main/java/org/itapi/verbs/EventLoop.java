@@ -12,6 +12,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.Daemons;
 
 /**
  * An adapter's one waiting thread. It sleeps in {@code poll} on the connection manager, the completion channel and the
@@ -69,7 +70,7 @@ final class EventLoop {
             watch(CM, Mem.getInt(cmChannel.address() + Rdma.EventChannel.FD));
             undo.keep();
         }
-        thread = Thread.ofPlatform().daemon().name("itapi-verbs-" + card.name).unstarted(this::run);
+        thread = Daemons.unstarted("itapi-verbs-" + card.name, this::run);
     }
 
     private long pollFd(int index) {
@@ -127,15 +128,7 @@ final class EventLoop {
     void stop() {
         stopped = true;
         wake();
-        boolean interrupted = Thread.interrupted();
-        try {
-            thread.join(Duration.ofSeconds(5));
-        } catch (InterruptedException e) {
-            interrupted = true;
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(thread, Duration.ofSeconds(5));
     }
 
     private void run() {

@@ -19,6 +19,7 @@ import org.itapi.ListenOptions;
 import org.itapi.PathInfo;
 import org.itapi.ServiceReply;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.CompletionQueue;
@@ -62,7 +63,7 @@ final class VerbsDevice implements Device {
     }
 
     private static ThreadFactory threads(String name) {
-        return Thread.ofPlatform().daemon().name("itapi-verbs-" + name).factory();
+        return Daemons.named("itapi-verbs-" + name);
     }
 
     @Override
@@ -224,12 +225,8 @@ final class VerbsDevice implements Device {
         blocking.shutdown();
         events.stop();
         card.close();
-        try {
-            // A thread that the kernel holds for a silent iWARP peer outlasts this, and frees its objects afterwards.
-            var _ = control.awaitTermination(1, TimeUnit.SECONDS)
-                    && blocking.awaitTermination(200, TimeUnit.MILLISECONDS);
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(control, Duration.ofSeconds(1));
+        // A thread that the kernel holds for a silent iWARP peer outlasts this, and frees its objects afterwards.
+        Daemons.awaitEnd(blocking, Duration.ofMillis(200));
     }
 }

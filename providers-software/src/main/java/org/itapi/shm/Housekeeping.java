@@ -1,9 +1,11 @@
 package org.itapi.shm;
 
+import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import org.itapi.runtime.jvm.Daemons;
 
 /** Runs slow calls on mappings, such as closing them, in order and away from any lock. Its thread ends when idle. */
 final class Housekeeping implements Executor {
@@ -13,7 +15,7 @@ final class Housekeeping implements Executor {
             1,
             TimeUnit.SECONDS,
             new LinkedBlockingQueue<>(),
-            Thread.ofPlatform().daemon().name("itapi-shm-housekeeping").factory(),
+            Daemons.named("itapi-shm-housekeeping"),
             (task, _) -> task.run());
 
     @Override
@@ -24,14 +26,6 @@ final class Housekeeping implements Executor {
     /** Waits a bounded time for the tasks that are queued. Later ones run on their caller's thread. */
     void close() {
         thread.shutdown();
-        boolean interrupted = Thread.interrupted();
-        try {
-            var _ = thread.awaitTermination(5, TimeUnit.SECONDS);
-        } catch (InterruptedException e) {
-            interrupted = true;
-        }
-        if (interrupted) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(thread, Duration.ofSeconds(5));
     }
 }

@@ -8,6 +8,7 @@ import static java.lang.foreign.ValueLayout.JAVA_SHORT;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.charset.StandardCharsets;
+import org.itapi.runtime.jvm.PerThread;
 import org.itapi.shm.Libc.Call;
 import org.jspecify.annotations.Nullable;
 
@@ -31,7 +32,7 @@ final class UnixSocket {
         /** CMSG_LEN(sizeof(int)). With no more room than that, the kernel closes any further descriptors itself. */
         private static final long CONTROL_LENGTH = 20;
 
-        private static final ThreadLocal<Envelope> OWN = ThreadLocal.withInitial(() -> new Envelope(Arena.ofAuto()));
+        private static final PerThread<Envelope> OWN = new PerThread<>(() -> new Envelope(Arena.ofAuto()));
 
         private final MemorySegment memory;
         private int length;

@@ -13,6 +13,7 @@ import static org.itapi.PostFlags.UNSIGNALLED;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.net.InetSocketAddress;
@@ -36,6 +37,8 @@ import org.itapi.Counter;
 import org.itapi.Endpoint;
 import org.itapi.EndpointOptions;
 import org.itapi.EventDispatcher;
+import org.itapi.Failure;
+import org.itapi.ItException;
 import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
@@ -159,6 +162,30 @@ final class CompletionRules extends ApiRules {
         assertSame(a.endpoint(), read.endpoint());
         refused(read.status(), read::orThrow);
         a.completed(READ, 2, Status.FLUSHED);
+    }
+
+    @Test
+    @Rule(
+            id = "COMPLETE-13",
+            source = "CompletionFields.cause",
+            text = "A failed or flushed completion has its connection's cause, also after a reset. A success has none.")
+    void causeOfFailedCompletions() {
+        connect();
+        LocalMemoryRegion sink = a.sink(8);
+        a.endpoint().postRead(sink.buffer(), b.memory(8, REMOTE_READ).remoteBuffer(), 1);
+        assertEquals(Optional.empty(), a.completed(READ, 1, Status.SUCCESS).cause());
+        a.endpoint().postReceive(EMPTY, 3);
+        a.endpoint().postRead(sink.buffer(), b.memory(8, REMOTE_WRITE).remoteBuffer(), 2);
+        Failure cause = a.event(Kind.BROKEN).failure().orElseThrow();
+        a.endpoint().reset();
+
+        List<Completion> both = List.of(failed(a, READ, 2), a.completed(RECEIVE, 3, Status.FLUSHED));
+        for (Completion completion : both) {
+            assertEquals(Optional.of(cause.toString()), completion.cause().map(Failure::toString));
+            String text = assertThrows(ItException.class, completion::orThrow).toString();
+            assertTrue(text.contains(cause.message()), text);
+            assertEquals(text.indexOf("(Terminate"), text.lastIndexOf("(Terminate"), text);
+        }
     }
 
     @Test

@@ -143,6 +143,11 @@ final class InputRules extends ApiRules {
                 Status.INVALID_ARGUMENT,
                 () -> a.endpoint().connect(InetSocketAddress.createUnresolved("nowhere.invalid", 1)),
                 "nowhere.invalid");
+        refused(
+                Status.INVALID_ARGUMENT,
+                () -> a.endpoint().connect(InetSocketAddress.createUnresolved("localhost", 1)),
+                "localhost",
+                "createUnresolved");
         pair.connect().sync();
     }
 

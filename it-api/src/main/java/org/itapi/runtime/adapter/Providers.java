@@ -1,11 +1,7 @@
 package org.itapi.runtime.adapter;
 
-import java.util.ArrayList;
-import java.util.Comparator;
-import java.util.Iterator;
 import java.util.List;
-import java.util.ServiceConfigurationError;
-import java.util.ServiceLoader;
+import java.util.Set;
 import java.util.TreeSet;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
@@ -24,7 +20,9 @@ public final class Providers {
 
     /** See {@link InterfaceAdapter#list()}. */
     public static List<AdapterInfo> list() {
-        return load().stream().flatMap(provider -> provider.adapters().stream()).toList();
+        return Discovery.run().providers().stream()
+                .flatMap(provider -> provider.adapters().stream())
+                .toList();
     }
 
     /** Returns the name that {@link InterfaceAdapter#open()} opens. */
@@ -34,7 +32,7 @@ public final class Providers {
             Log.LOG.log(System.Logger.Level.INFO, "Using adapter {0}, named by ITAPI_ADAPTER", named);
             return named.strip();
         }
-        for (Provider provider : load()) {
+        for (Provider provider : Discovery.run().providers()) {
             for (AdapterInfo info : provider.adapters()) {
                 if (canConnect(info)) {
                     Log.LOG.log(
@@ -60,7 +58,7 @@ public final class Providers {
 
     /** See {@link InterfaceAdapter#open(String, AdapterOptions)}. */
     public static InterfaceAdapter open(String name, AdapterOptions options) {
-        for (Provider provider : load()) {
+        for (Provider provider : Discovery.run().providers()) {
             if (name.equals(provider.name()) || name.startsWith(provider.name() + ":")) {
                 for (String setting : options.settings().keySet()) {
                     if (!provider.settings().contains(setting)) {
@@ -81,30 +79,16 @@ public final class Providers {
                 .filter(AdapterInfo::isAvailable)
                 .map(AdapterInfo::name)
                 .toList();
+        String remedy = names.isEmpty()
+                ? " Put a provider's jar, such as providers-iwarp, on the class path or the module path."
+                : " Use one of " + names + ", or add the provider's jar; 'itapi info' tells more.";
+        Set<String> failures = Discovery.run().failures();
         return new ItException(
                 Status.ADAPTER_UNAVAILABLE,
                 what
-                        + (names.isEmpty()
-                                ? " Put a provider's jar, such as providers-iwarp, on the class path or the module path."
-                                : " Use one of " + names + ", or add the provider's jar; 'itapi info' tells more."));
-    }
-
-    private static List<Provider> load() {
-        var providers = new ArrayList<Provider>();
-        Iterator<Provider> found = ServiceLoader.load(Provider.class).iterator();
-        // One broken jar must not hide the rest; the bound ends an iterator that keeps failing.
-        for (int failures = 0; failures < 16; ) {
-            try {
-                if (!found.hasNext()) {
-                    break;
-                }
-                providers.add(found.next());
-            } catch (ServiceConfigurationError e) {
-                failures++;
-                Log.LOG.log(System.Logger.Level.WARNING, "Skipping a provider that cannot be loaded", e);
-            }
-        }
-        providers.sort(Comparator.comparingInt(Provider::priority).reversed());
-        return providers;
+                        + remedy
+                        + " A merged jar must keep the provider's classes, and merge the files META-INF/services/"
+                        + Provider.class.getName() + "."
+                        + (failures.isEmpty() ? "" : " These providers cannot be loaded: " + failures + "."));
     }
 }

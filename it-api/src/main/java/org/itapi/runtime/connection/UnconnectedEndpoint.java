@@ -23,6 +23,7 @@ import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.BlockingLookup;
 import org.itapi.runtime.handle.Counters;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.memory.DatagramRoute;
 import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.runtime.work.Poster;
@@ -132,7 +133,7 @@ public final class UnconnectedEndpoint extends AbstractHandle implements Datagra
             return;
         }
         // The provider may complete the future under a lock that closing the destination needs.
-        Thread.startVirtualThread(() -> {
+        Runnable adoption = () -> {
             try {
                 DatagramRoute route = createChild(() -> new DatagramRoute(queues.memory, destination));
                 if (!made.complete(route)) {
@@ -141,7 +142,8 @@ public final class UnconnectedEndpoint extends AbstractHandle implements Datagra
             } catch (ItException closed) {
                 made.completeExceptionally(closed);
             }
-        });
+        };
+        Daemons.virtual("itapi-join").newThread(adoption).start();
     }
 
     @Override

@@ -1,8 +1,10 @@
 package org.itapi.runtime.events;
 
+import java.time.Duration;
 import java.util.function.Consumer;
 import org.itapi.Event;
 import org.itapi.runtime.handle.Log;
+import org.itapi.runtime.jvm.Daemons;
 import org.jspecify.annotations.Nullable;
 
 /** The thread that hands a dispatcher's events to the application's callback. */
@@ -15,6 +17,7 @@ final class Callback<E extends Event> {
     Callback(Dispatcher<E> dispatcher, Consumer<? super E> handler) {
         this.dispatcher = dispatcher;
         this.handler = handler;
+        // It runs the caller's code, so it inherits the caller's class loader.
         thread = Thread.ofPlatform().daemon().name("itapi-callback").unstarted(this::run);
     }
 
@@ -29,13 +32,7 @@ final class Callback<E extends Event> {
     void stop() {
         stopped = true;
         dispatcher.waiters.wakeAll();
-        try {
-            if (!thread.equals(Thread.currentThread())) {
-                thread.join(1000);
-            }
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(thread, Duration.ofSeconds(1));
     }
 
     private void run() {

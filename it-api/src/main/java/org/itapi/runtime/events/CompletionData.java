@@ -2,10 +2,12 @@ package org.itapi.runtime.events;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Optional;
 import org.itapi.CompletionFields;
 import org.itapi.DatagramAddress;
 import org.itapi.DatagramEndpoint;
 import org.itapi.Endpoint;
+import org.itapi.Failure;
 import org.itapi.Operation;
 import org.itapi.Status;
 import org.itapi.runtime.handle.Errors;
@@ -14,7 +16,7 @@ import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkOwner;
 import org.jspecify.annotations.Nullable;
 
-/** The fields of a completion. Its source, vendor code and status count only if its marks say so. */
+/** The fields of a completion. Its source, cause, vendor code and status count only if its marks say so. */
 @SuppressWarnings({"EnumOrdinal", "ReferenceEquality"})
 abstract class CompletionData implements CompletionFields {
     private static final VarHandle MARKS = FieldHandles.of(MethodHandles.lookup(), "marks", int.class);
@@ -22,6 +24,7 @@ abstract class CompletionData implements CompletionFields {
 
     private @Nullable CompletionSource tag;
     private @Nullable DatagramAddress source;
+    private @Nullable Failure cause;
     private long cookie;
     private long length;
     private long vendorCode;
@@ -42,10 +45,17 @@ abstract class CompletionData implements CompletionFields {
         fill(from, record.marks, record.cookie, record.moved);
         data = record.data;
         if (record.has(WorkRecord.DETAILED)) {
-            source = record.source();
-            vendorCode = record.vendorCode();
-            status = (byte) record.status().ordinal();
+            fillDetails(from, record);
         }
+    }
+
+    private void fillDetails(CompletionSource from, WorkRecord record) {
+        source = record.source();
+        vendorCode = record.vendorCode();
+        status = (byte) record.status().ordinal();
+        // Taken now, since the endpoint may be on another connection by the time that this is consumed.
+        CompletionSource.Owner owner = from.owner();
+        cause = owner == null ? null : owner.cause();
     }
 
     /** Gives a shared receive's place back to its queue, once: the consumer and a close may both try. */
@@ -57,6 +67,7 @@ abstract class CompletionData implements CompletionFields {
 
     final void copyTo(CompletionData copy) {
         copy.source = source;
+        copy.cause = cause;
         copy.cookie = cookie;
         copy.length = length;
         copy.vendorCode = vendorCode;
@@ -105,6 +116,11 @@ abstract class CompletionData implements CompletionFields {
     @Override
     public final boolean isSuccess() {
         return (marks & WorkRecord.FAILED) == 0;
+    }
+
+    @Override
+    public final Optional<Failure> cause() {
+        return isSuccess() ? Optional.empty() : Optional.ofNullable(cause);
     }
 
     @Override

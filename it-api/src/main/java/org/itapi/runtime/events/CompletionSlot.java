@@ -5,18 +5,15 @@ import org.itapi.CompletionView;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Status;
-import org.jspecify.annotations.Nullable;
 
 /** One slot of a dispatcher's ring, which is also the view that a poll lends. */
 final class CompletionSlot extends CompletionData implements CompletionView {
     private static final class Kept extends CompletionData implements Completion {
         private final CompletionSource.Owner owner;
-        private final @Nullable Failure cause;
 
         Kept(CompletionSlot slot) {
             slot.copyTo(this);
             owner = slot.owner();
-            cause = slot.isSuccess() ? null : owner.cause();
         }
 
         @Override
@@ -29,6 +26,7 @@ final class CompletionSlot extends CompletionData implements CompletionView {
             if (isSuccess()) {
                 return this;
             }
+            Failure cause = cause().orElse(null);
             Failure failure = Failure.of(
                     status(),
                     "The %s with cookie %d failed. %s"
@@ -36,7 +34,7 @@ final class CompletionSlot extends CompletionData implements CompletionView {
                                     operation(),
                                     cookie(),
                                     cause != null
-                                            ? "The endpoint's cause: " + cause
+                                            ? "The endpoint's cause: " + cause.status() + ": " + cause.message()
                                             : status() == Status.FLUSHED
                                                     ? "Its endpoint was disconnected or closed first."
                                                     : "See the description of its status."));

@@ -39,7 +39,7 @@ final class Waiters {
     private @Nullable Waiter spare;
     private @Nullable Waiter sleeper;
     private int threads;
-    private @Nullable Runnable task;
+    private @Nullable Thread task;
     private volatile @Nullable ReadyChannel channel;
     private volatile boolean wanted;
 
@@ -108,7 +108,8 @@ final class Waiters {
     }
 
     synchronized void setTask(Runnable next) {
-        task = next;
+        // Made here, so that it has the class loader of the caller, and not of whoever completes something.
+        task = Thread.ofVirtual().name("itapi-notify").unstarted(next);
         wanted = true;
     }
 
@@ -151,7 +152,7 @@ final class Waiters {
     }
 
     private void wake(boolean all) {
-        Runnable due = null;
+        Thread due = null;
         synchronized (this) {
             boolean isReady = ready.getAsBoolean();
             if (!isReady && !all) {
@@ -176,7 +177,7 @@ final class Waiters {
         }
         if (due != null) {
             // The producer holds an endpoint's lock, so the application's code runs elsewhere.
-            Thread.ofVirtual().name("itapi-notify").start(due);
+            due.start();
         }
     }
 

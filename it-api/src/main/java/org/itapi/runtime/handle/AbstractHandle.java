@@ -144,11 +144,14 @@ public abstract class AbstractHandle implements Handle {
             await(() -> users == 0);
             above = parents;
         }
+        var own = new Stalls();
         try {
+            var ofDependents = new Stalls();
             dependents().stream()
                     .sorted(Comparator.comparing(child -> child.kind))
-                    .forEach(AbstractHandle::close);
-            release();
+                    .forEach(child -> ofDependents.run(child::close));
+            ofDependents.logIfAny();
+            own.run(this::release);
         } catch (RuntimeException e) {
             Log.LOG.log(System.Logger.Level.WARNING, "The provider failed to close a " + kind.noun, e);
         } finally {
@@ -162,6 +165,7 @@ public abstract class AbstractHandle implements Handle {
                 life.notifyAll();
             }
         }
+        own.throwIfAny();
     }
 
     @Override

@@ -6,6 +6,7 @@ import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.RunClock;
 import org.jspecify.annotations.Nullable;
 
@@ -49,7 +50,7 @@ public final class Deadlines {
     }
 
     private final ScheduledThreadPoolExecutor timer = new ScheduledThreadPoolExecutor(
-            1, Thread.ofPlatform().daemon().name("itapi-deadlines").factory(), new ThreadPoolExecutor.DiscardPolicy());
+            1, Daemons.named("itapi-deadlines"), new ThreadPoolExecutor.DiscardPolicy());
 
     public Deadlines() {
         timer.setRemoveOnCancelPolicy(true);

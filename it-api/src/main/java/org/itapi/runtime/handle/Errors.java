@@ -42,7 +42,7 @@ public final class Errors {
         if (address.isUnresolved()) {
             throw of(
                     Status.INVALID_ARGUMENT,
-                    "The host name '%s' has no address. Check its spelling, or give an IP address.",
+                    "The address of '%s' is unresolved, and this call looks up no names. Pass new InetSocketAddress(host, port) in place of createUnresolved. If you did, that look-up failed: give an IP address, or a name that this host knows.",
                     address.getHostString());
         }
     }

@@ -1,5 +1,6 @@
 package org.itapi.runtime.jvm;
 
+import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
@@ -44,12 +45,7 @@ public final class RunClock {
     /** Starts watching for pauses, until as many calls of {@link #release}. */
     public static synchronized void retain() {
         if (users == 0) {
-            Thread made = Thread.ofPlatform()
-                    .daemon()
-                    .inheritInheritableThreadLocals(false)
-                    .name("itapi-clock")
-                    .unstarted(RunClock::keepBeating);
-            made.setContextClassLoader(null);
+            Thread made = Daemons.unstarted("itapi-clock", RunClock::keepBeating);
             made.start();
             heart = made;
             lastBeatNs = nanos();
@@ -69,11 +65,7 @@ public final class RunClock {
             lastBeatNs = NO_BEATS;
         }
         LockSupport.unpark(ended);
-        try {
-            ended.join();
-        } catch (InterruptedException e) {
-            Thread.currentThread().interrupt();
-        }
+        Daemons.awaitEnd(ended, Duration.ofSeconds(5));
     }
 
     private static void keepBeating() {

@@ -14,6 +14,7 @@ import org.itapi.MemoryOptions;
 import org.itapi.Status;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Stalls;
 import org.itapi.spi.Linkable;
 import org.jspecify.annotations.Nullable;
 
@@ -132,14 +133,22 @@ public final class BindState {
 
     /** Unlinks by force if a link that might be in force matches. The caller holds no endpoint's lock. */
     void revokeIf(Predicate<Binding> test) {
-        revoke(() -> possible.stream().anyMatch(test));
+        var stalls = new Stalls();
+        revokeIf(test, stalls);
+        stalls.logIfAny();
+    }
+
+    void revokeIf(Predicate<Binding> test, Stalls stalls) {
+        revoke(() -> possible.stream().anyMatch(test), stalls);
     }
 
     void close() {
-        revoke(() -> true);
+        var stalls = new Stalls();
+        revoke(() -> true, stalls);
+        stalls.throwIfAny();
     }
 
-    private void revoke(BooleanSupplier needed) {
+    private void revoke(BooleanSupplier needed, Stalls stalls) {
         synchronized (revoking) {
             Linkable old;
             synchronized (this) {
@@ -152,7 +161,7 @@ public final class BindState {
             }
             zone.awaitPosts();
             if (old != null) {
-                old.close();
+                stalls.run(old::close);
             }
             // Only now, so that a region that closes meanwhile still finds this window and waits.
             synchronized (this) {

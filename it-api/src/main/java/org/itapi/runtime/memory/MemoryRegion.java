@@ -17,6 +17,7 @@ import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Stalls;
 import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.MemoryView.Origin;
 import org.itapi.spi.Region;
@@ -174,8 +175,10 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
             }
             MemoryOptions options = old.options.withAccess(access);
             memory.features.check(options, old.segment);
-            old.region.modify(options);
+            var stalls = new Stalls();
+            stalls.run(() -> old.region.modify(options));
             showRegistered(old.region, old.segment, options);
+            stalls.throwIfAny();
         });
     }
 
@@ -188,10 +191,15 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
         }
         show(null);
         memory.awaitPosts();
-        windows.forEach(window -> window.revokeIf(binding -> equals(binding.region)));
-        Objects.requireNonNull(registered).region.close();
+        var stalls = new Stalls();
+        windows.forEach(window -> window.revokeIf(binding -> equals(binding.region), stalls));
+        stalls.run(Objects.requireNonNull(registered).region::close);
         if (arena != null) {
             Segments.free(arena);
+        }
+        // An allocation's pages are never used again, so a late access harms nothing.
+        if (origin != Origin.ALLOCATED) {
+            stalls.throwIfAny();
         }
     }
 }

@@ -3,6 +3,7 @@ package org.itapi.runtime.memory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.ClosedByInterruptException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
@@ -13,10 +14,11 @@ import org.itapi.Status;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.handle.Ranges;
+import org.itapi.runtime.jvm.Daemons;
 
 /** Where a region's memory comes from, and which memory will do. */
 public final class Segments {
-    private static final Thread OTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
+    private static final Thread OTHER_THREAD = Daemons.virtual("itapi-probe").newThread(() -> {});
 
     private Segments() {}
 
@@ -54,17 +56,28 @@ public final class Segments {
         if (grows) {
             options.add(StandardOpenOption.CREATE);
         }
+        // A set flag would close the channel, though nothing here waits.
+        boolean interrupted = Thread.interrupted();
         try (FileChannel channel = FileChannel.open(file, options)) {
             if (!grows) {
                 Ranges.check("file", offset, length, channel.size());
             }
             return channel.map(mode, offset, length, arena);
+        } catch (ClosedByInterruptException e) {
+            throw new ItException(
+                    Status.INTERRUPTED,
+                    "The thread was interrupted while it mapped %s. Map it again.".formatted(file),
+                    e);
         } catch (IOException | UnsupportedOperationException e) {
             throw new ItException(
                     e instanceof java.nio.file.AccessDeniedException ? Status.PERMISSION_DENIED : Status.STORAGE_ERROR,
                     "Cannot map %d bytes at offset %d of %s (%s). Check the path, its permissions and the free space."
                             .formatted(length, offset, file, e),
                     e);
+        } finally {
+            if (interrupted) {
+                Thread.currentThread().interrupt();
+            }
         }
     }
 

@@ -51,18 +51,20 @@ final class RequestFeed implements Feed {
             // An unlink of a window that was unlinked by force meanwhile.
             record.marks |= WorkRecord.DONE;
             queue.collectMarked();
-        } else if (!post(record)) {
+        } else if (!post(id, record)) {
             ring.sent = Math.max(ring.reported, id);
             return false;
         }
         return true;
     }
 
-    private boolean post(WorkRequest request) {
+    private boolean post(long id, WorkRecord record) {
         try {
-            return (boolean) post.invokeExact(provider, request);
+            return (boolean) post.invokeExact(provider, (WorkRequest) record);
         } catch (Throwable thrown) {
-            throw SeparateCalls.rethrow(thrown);
+            // The record is posted and holds its room, so it must complete.
+            queue.providerThrew(id, thrown);
+            return true;
         }
     }
 

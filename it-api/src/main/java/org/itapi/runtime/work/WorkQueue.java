@@ -8,6 +8,7 @@ import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.itapi.runtime.events.WorkDispatcher;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.ring.Immediate;
 import org.itapi.runtime.ring.MemoryView;
 import org.itapi.runtime.ring.RingWorker;
@@ -290,6 +291,20 @@ public final class WorkQueue {
                 Status.LOCAL_ACCESS,
                 "A posted %s names a region, window or address handle that was closed. Keep it until the operation completes."
                         .formatted(operation)));
+    }
+
+    /** Fails the record on which the provider's post threw, unless it was reported first, and ends the connection. */
+    void providerThrew(long position, Throwable thrown) {
+        Status status = thrown instanceof OutOfMemoryError ? Status.NO_RESOURCES : Status.PROVIDER_ERROR;
+        if (position >= ring.done) {
+            WorkRecord record = ring.get(position);
+            record.fail(status, 0);
+            record.marks |= WorkRecord.DONE;
+            collectMarked();
+        }
+        endpoint.rules.requestRefused(
+                Failure.of(status, "The provider's post failed with " + thrown + ". The log has the details."));
+        Log.LOG.log(System.Logger.Level.ERROR, "A provider's post failed", thrown);
     }
 
     /** Completes the records that were reported by ID. A connection's failed one waits for the flush, which knows the cause. */

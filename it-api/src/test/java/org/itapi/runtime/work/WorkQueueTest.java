@@ -12,6 +12,7 @@ import static org.mockito.ArgumentMatchers.any;
 import static org.mockito.ArgumentMatchers.anyBoolean;
 import static org.mockito.ArgumentMatchers.anyInt;
 import static org.mockito.ArgumentMatchers.anyLong;
+import static org.mockito.ArgumentMatchers.argThat;
 import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.mock;
@@ -322,6 +323,22 @@ class WorkQueueTest {
         verify(rig.rules).requestRefused(any());
         assertEquals(List.of(), rig.taken);
         assertEquals("1:LOCAL_ACCESS", rig.completed());
+    }
+
+    @Test
+    void aPostOnWhichTheProviderThrowsFailsAndGivesItsRoomBack() {
+        Rig rig = new Rig(4, 4).byId();
+        doThrow(new OutOfMemoryError("Java heap space")).when(rig.pair).postSend(any());
+        doThrow(new IllegalStateException("A bug")).when(rig.pair).postReceive(any());
+
+        rig.sendAll(1);
+        assertTrue(rig.poster.tryReceive(rig.region, 0, 8, 2, NONE));
+
+        verify(rig.rules).requestRefused(argThat(cause -> cause.status() == Status.NO_RESOURCES));
+        verify(rig.rules).requestRefused(argThat(cause -> cause.message().contains("A bug")));
+        rig.queues.flush();
+        assertEquals("1:NO_RESOURCES 2:PROVIDER_ERROR", rig.completed());
+        assertEquals(0, rig.dispatcher.roomInUse());
     }
 
     @Test
