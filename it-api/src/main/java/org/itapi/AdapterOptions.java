@@ -23,6 +23,7 @@ public final class AdapterOptions {
         Path capture;
 
         Duration stallTimeout = Duration.ofSeconds(2);
+        boolean knownUsersOnly;
         Map<String, String> settings = Map.of();
     }
 
@@ -65,6 +66,19 @@ public final class AdapterOptions {
     /** Returns how long an unlink or a close waits for a peer that has stopped. */
     public Duration stallTimeout() {
         return values.stallTimeout;
+    }
+
+    /**
+     * Sets whether connects, datagrams and lookups deal only with this process's user and with users that the {@link
+     * PeerTable} allows by an entry of their own, as listeners do. Off by default. Needs {@link Capability#PEER_USERS}.
+     */
+    public AdapterOptions withKnownUsersOnly(boolean knownUsersOnly) {
+        return new AdapterOptions(values.with(v -> v.knownUsersOnly = knownUsersOnly));
+    }
+
+    /** Tells whether connects, datagrams and lookups deal only with known users. */
+    public boolean knownUsersOnly() {
+        return values.knownUsersOnly;
     }
 
     /** Adds a setting that one provider defines. A provider refuses a name that it does not know. */

@@ -14,6 +14,7 @@ public final class MemoryOptions {
         Set<Access> access = Set.of();
         boolean zeroBased;
         boolean readOnly;
+        boolean hugePages;
         HashAlgorithm hash = HashAlgorithm.CRC32C;
     }
 
@@ -66,6 +67,19 @@ public final class MemoryOptions {
     /** Tells whether no operation may write the region. */
     public boolean readOnly() {
         return values.readOnly;
+    }
+
+    /**
+     * Sets whether {@link ProtectionZone#allocate} takes whole huge pages, or else throws. It needs Linux and native
+     * access. {@code map} and {@code register} refuse it, and a link or {@code modify} moves no memory.
+     */
+    public MemoryOptions withHugePages(boolean hugePages) {
+        return new MemoryOptions(values.with(v -> v.hugePages = hugePages));
+    }
+
+    /** Tells whether memory is allocated on huge pages. */
+    public boolean hugePages() {
+        return values.hugePages;
     }
 
     /** Sets the hash for {@link Access#REMOTE_VERIFY}. The default is CRC32C. */

@@ -1,26 +1,20 @@
 package org.itapi.shm;
 
-import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
-import java.util.stream.Stream;
+import java.util.function.IntFunction;
 import org.itapi.ItException;
-import org.itapi.Status;
+import org.itapi.runtime.jvm.HugePages;
 import org.jspecify.annotations.Nullable;
 
 /** An adapter's allocated memory. Each allocation has a memfd of its own, so a late write never lands in another. */
 final class Allocations {
-    /** From this size, the host's free memory is checked first: the kernel would rather kill a process than refuse. */
-    private static final long CHECKED_BYTES = 64 << 20;
-
     /** A peer that was offered an allocation. Any thread may call it. */
     interface User {
         /** Returns the key that the peer is using now, or 0. */
@@ -65,12 +59,36 @@ final class Allocations {
     private long serial;
 
     MemorySegment allocate(long size, Arena arena) {
-        requireAvailable(size);
-        int file = SharedFile.create("region", size);
-        try {
+        return adopt(SharedFile.create("region", size), file -> {
             SharedFile.reserve(file, size);
-            MemorySegment memory = SharedFile.map(file, size, SharedFile.Mode.POPULATED, arena, this::free);
-            var allocation = new Allocation(newId(), memory.address(), size, file);
+            return SharedFile.map(file, size, SharedFile.Mode.POPULATED, arena, this::discardAndFree);
+        });
+    }
+
+    MemorySegment allocateHuge(long size, Arena arena) {
+        long pooledLength = HugePages.pooledLength(size);
+        int pooled = SharedFile.createPooled("region", pooledLength);
+        if (pooled >= 0) {
+            // These pages stay until the last peer unmaps them: a late access to a hole gets SIGBUS if the pool is
+            // empty.
+            return adopt(
+                            pooled,
+                            file -> SharedFile.map(file, pooledLength, SharedFile.Mode.POPULATED, arena, this::free))
+                    .asSlice(0, size);
+        }
+        long length = HugePages.transparentLength(size);
+        return adopt(SharedFile.create("region", length), file -> {
+                    long address = HugePages.mapTransparent(SharedFile.CALLS, file, length);
+                    return SharedFile.own(address, length, arena, this::discardAndFree);
+                })
+                .asSlice(0, size);
+    }
+
+    /** Maps a file and keeps it as an allocation, or else closes it. */
+    private MemorySegment adopt(int file, IntFunction<MemorySegment> mapper) {
+        try {
+            MemorySegment memory = mapper.apply(file);
+            var allocation = new Allocation(newId(), memory.address(), memory.byteSize(), file);
             byAddress.put(allocation.address, allocation);
             byId.put(allocation.id, allocation);
             return memory;
@@ -92,11 +110,15 @@ final class Allocations {
         return byId.get(id);
     }
 
+    private void discardAndFree(MemorySegment memory) {
+        // A peer's mapping would keep the pages alive.
+        SharedFile.discard(memory);
+        free(memory);
+    }
+
     private void free(MemorySegment memory) {
         Allocation allocation = Objects.requireNonNull(byAddress.remove(memory.address()));
         byId.remove(allocation.id);
-        // A peer's mapping would keep the pages alive.
-        SharedFile.discard(memory);
         allocation.closeFile();
         allocation.users.forEach(user -> user.dropped(allocation.id));
         synchronized (this) {
@@ -108,25 +130,5 @@ final class Allocations {
         int index = indexes.nextClearBit(0);
         indexes.set(index);
         return ++serial * KeyPage.MOST_ALLOCATIONS + index;
-    }
-
-    private static void requireAvailable(long size) {
-        if (size < CHECKED_BYTES) {
-            return;
-        }
-        long available;
-        try (Stream<String> lines = Files.lines(Path.of("/proc/meminfo"))) {
-            available = lines.filter(line -> line.startsWith("MemAvailable:") || line.startsWith("SwapFree:"))
-                    .mapToLong(line -> 1024 * Long.parseLong(line.replaceAll("\\D", "")))
-                    .sum();
-        } catch (IOException e) {
-            return; // Without /proc, the kernel decides.
-        }
-        if (size > available) {
-            throw new ItException(
-                    Status.NO_RESOURCES,
-                    "Cannot allocate %d bytes of shared memory: the host has %d available. Ask for less, or map a file."
-                            .formatted(size, available));
-        }
     }
 }

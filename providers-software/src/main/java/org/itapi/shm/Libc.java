@@ -9,7 +9,9 @@ import java.lang.foreign.Linker;
 import java.lang.foreign.MemoryLayout;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
+import java.util.Arrays;
 import java.util.Locale;
+import java.util.Optional;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Status;
@@ -55,13 +57,16 @@ final class Libc {
         FCNTL,
         FTRUNCATE,
         GETEUID,
+        GETPAGESIZE,
         GETSOCKOPT,
+        IOCTL,
         LISTEN,
         LSEEK,
         MADVISE,
-        MEMFD_CREATE,
+        MEMFD_CREATE(319, 279),
         MMAP,
         MUNMAP,
+        PIDFD_SEND_SIGNAL(424, 424),
         READ,
         RECVMSG,
         SEND,
@@ -70,14 +75,33 @@ final class Libc {
         WRITE;
 
         @SuppressWarnings("ImmutableEnumChecker") // A function's address.
-        private final MemorySegment function =
-                Linker.nativeLinker().defaultLookup().findOrThrow(name().toLowerCase(Locale.ROOT));
+        private final MemorySegment function;
+
+        /** The number to give to syscall(2), or -1 for a function of its own. */
+        private final int number;
+
+        Call() {
+            number = -1;
+            function = find(name().toLowerCase(Locale.ROOT));
+        }
+
+        /** For a system call that the oldest glibc that runs Java has no function for. It takes five arguments at most. */
+        Call(int onAmd64, int onAarch64) {
+            number = "amd64".equals(System.getProperty("os.arch")) ? onAmd64 : onAarch64;
+            function = find("syscall");
+        }
+
+        private static MemorySegment find(String name) {
+            return Linker.nativeLinker().defaultLookup().find(name).orElse(MemorySegment.NULL);
+        }
 
         long run(long a, long b, long c, long d, long e, long f) {
             MemorySegment state = STATE.get();
             try {
                 while (true) {
-                    long result = (long) INVOKE.invokeExact(function, state, a, b, c, d, e, f);
+                    long result = number < 0
+                            ? (long) INVOKE.invokeExact(function, state, a, b, c, d, e, f)
+                            : (long) INVOKE.invokeExact(function, state, (long) number, a, b, c, d, e);
                     // The rest return an int, or a count that fits one.
                     result = this == MMAP || this == LSEEK ? result : (int) result;
                     if (result != -1) {
@@ -176,6 +200,13 @@ final class Libc {
                     FunctionDescriptor.ofVoid(JAVA_LONG, JAVA_LONG, JAVA_LONG));
 
     private Libc() {}
+
+    static Optional<String> missingFunction() {
+        return Arrays.stream(Call.values())
+                .filter(call -> call.function.address() == 0)
+                .map(call -> call.name().toLowerCase(Locale.ROOT))
+                .findFirst();
+    }
 
     /** Copies memory whose pages cannot vanish: a fault in libc would kill the JVM. */
     static void move(long to, long from, long length) {

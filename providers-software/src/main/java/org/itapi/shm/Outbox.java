@@ -1,5 +1,6 @@
 package org.itapi.shm;
 
+import java.lang.foreign.MemorySegment;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.runtime.ring.WorkRecord;
@@ -220,7 +221,8 @@ final class Outbox {
     void trim() {
         if (bulk != trimmedAt && isDrained()) {
             trimmedAt = bulk;
-            SharedFile.discard(channel.mine.asSlice(Channel.BULK_RING, Channel.BULK_BYTES));
+            MemorySegment bytes = channel.mine.asSlice(Channel.BULK_RING, Channel.BULK_BYTES);
+            SharedFile.discard(SharedFile.wholePages(bytes, Libc.Call.GETPAGESIZE.run(0)));
         }
     }
 

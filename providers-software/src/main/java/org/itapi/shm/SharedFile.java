@@ -5,14 +5,35 @@ import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.function.Consumer;
 import org.itapi.ItException;
+import org.itapi.runtime.jvm.HugePages;
 import org.itapi.shm.Libc.Call;
 
 /** Sealed memfds and their mappings. They have no name, so nothing is left when the last process lets go. */
 @SuppressWarnings("restricted")
 final class SharedFile {
+    /** The page of the layout. The system's may be larger. */
     static final long PAGE = 4096;
 
+    static final HugePages.Calls CALLS = new HugePages.Calls() {
+        @Override
+        public long mmap(long address, long length, int protection, int flags, int file) {
+            return Call.MMAP.run(address, length, protection, flags, file, 0);
+        }
+
+        @Override
+        public long munmap(long address, long length) {
+            return Call.MUNMAP.run(address, length, 0);
+        }
+
+        @Override
+        public long madvise(long address, long length, int advice) {
+            return Call.MADVISE.run(address, length, advice);
+        }
+    };
+
     private static final int MFD_CLOEXEC_AND_SEALING = 3;
+    private static final int MFD_HUGETLB = 4;
+    private static final long SMALLEST_HUGE_PAGE = 2 << 20;
     private static final int F_ADD_SEALS = 1033;
     private static final int F_GET_SEALS = 1034;
     private static final int F_SEAL_SEAL = 1;
@@ -40,10 +61,28 @@ final class SharedFile {
 
     /** Makes a file whose size can never change, so that no access to a mapping of it can fault. */
     static int create(String label, long size) {
+        return create(label, size, 0);
+    }
+
+    /** Makes a file of whole pages from the pool of huge ones, and takes them. Returns -1 if the pool has too few. */
+    static int createPooled(String label, long size) {
+        int file = -1;
+        try {
+            file = create(label, size, MFD_HUGETLB);
+            reserve(file, size);
+            return file;
+        } catch (ItException e) {
+            Libc.close(file);
+            return -1;
+        }
+    }
+
+    private static int create(String label, long size, int flags) {
         String purpose = "make " + size + " bytes of shared memory";
         int file;
         try (Arena arena = Arena.ofConfined()) {
-            file = Call.MEMFD_CREATE.run(arena.allocateFrom("itapi-" + label).address(), MFD_CLOEXEC_AND_SEALING, 0);
+            file = Call.MEMFD_CREATE.run(
+                    arena.allocateFrom("itapi-" + label).address(), MFD_CLOEXEC_AND_SEALING | flags, 0);
         }
         Call.MEMFD_CREATE.check(file, purpose);
         try {
@@ -74,7 +113,11 @@ final class SharedFile {
 
     /** Maps a file until the arena closes, and then runs a last task just before the unmapping. */
     static MemorySegment map(int file, long size, Mode mode, Arena arena, Consumer<MemorySegment> last) {
-        long address = mmap(file, size, mode);
+        return own(mmap(file, size, mode), size, arena, last);
+    }
+
+    /** As {@link #map}, for a mapping that exists. */
+    static MemorySegment own(long address, long size, Arena arena, Consumer<MemorySegment> last) {
         return MemorySegment.ofAddress(address).reinterpret(size, arena, mapping -> {
             last.accept(mapping);
             Call.MUNMAP.run(address, size, 0);
@@ -84,13 +127,21 @@ final class SharedFile {
     private static long mmap(int file, long size, Mode mode) {
         int protection = mode == Mode.READ_ONLY ? PROT_READ : PROT_READ_WRITE;
         int flags = mode == Mode.POPULATED ? MAP_SHARED | MAP_POPULATE : MAP_SHARED;
+        // The file may be a peer's, on transparent huge pages, which only an aligned mapping gains from.
+        long hint = size % SMALLEST_HUGE_PAGE == 0 && mode != Mode.READ_ONLY ? HugePages.alignedHint(CALLS, size) : 0;
         return Call.MMAP.check(
-                Call.MMAP.run(0, size, protection, flags, file, 0), "map " + size + " bytes of shared memory");
+                Call.MMAP.run(hint, size, protection, flags, file, 0), "map " + size + " bytes of shared memory");
     }
 
     /** Frees the pages behind part of a live mapping, in every process. They read as zeros afterwards. */
     static void discard(MemorySegment mapping) {
         Call.MADVISE.run(mapping.address(), mapping.byteSize(), MADV_REMOVE);
+    }
+
+    /** Returns the whole pages within part of a mapping. Only those can be discarded without their neighbours. */
+    static MemorySegment wholePages(MemorySegment part, long pageSize) {
+        long skipped = Math.min(-part.address() & (pageSize - 1), part.byteSize());
+        return part.asSlice(skipped, (part.byteSize() - skipped) & -pageSize);
     }
 
     /** Maps every page now, so that no operation pays for a fault. Before Linux 5.14 it does nothing. */

@@ -52,11 +52,16 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     @Nullable
     ShmInfo info;
 
+    boolean sameUser;
+
     // Behind a wrapper these stay empty, and the kit's queues have all the work.
     private WorkRing sendRing = new WorkRing();
     private WorkRing receiveRing = sendRing;
 
     private @Nullable ShmImmediate immediate;
+    /** Null unless the program chose a peer timeout. */
+    private @Nullable Liveness liveness;
+
     private boolean leaving;
     private boolean left;
     /** The peer's state as last seen. Its cells are all published before it changes. */
@@ -116,6 +121,12 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
         ShmInfo settled = Objects.requireNonNull(info);
         phase = Phase.OPEN;
         traffic = session().traffic;
+        // By default a stopped peer is waited for, as under a debugger: the kernel reports a dead one.
+        if (owner.options().peerTimeout().isPresent()
+                || owner.peer().latencyDomain() != PeerAttributes.defaults().latencyDomain()) {
+            liveness = new Liveness(
+                    session().socket, session().traffic, owner.peerTimeout(), progress, () -> locked(this::checkPeer));
+        }
         sends.setReadDepth(settled.outboundReadDepth());
         owner.established(settled, acceptData);
         step(true);
@@ -166,7 +177,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
         switch (message) {
             case ControlMessages.Keys keys -> {
                 // Mapping costs this process address space, which a stranger must not be able to use up.
-                if (isTrusted() || Objects.requireNonNull(info).peerUser().equals(OptionalInt.of(device.user))) {
+                if (isTrusted() || sameUser) {
                     live.traffic.direct.adopt(keys, file);
                 }
             }
@@ -194,8 +205,24 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
 
     @Override
     public @Nullable Immediate immediate() {
-        immediate = traffic == null ? null : traffic.immediate(owner, this::noteTraffic);
+        immediate = traffic == null ? null : traffic.immediate(owner, this::noteSent);
         return immediate;
+    }
+
+    private void noteSent() {
+        noteTraffic();
+        if (liveness != null) {
+            liveness.noteTraffic();
+        }
+    }
+
+    private void checkPeer() {
+        if (traffic != null && !hungUp && liveness != null && liveness.check()) {
+            fail(new Fault(
+                    Status.PEER_LOST,
+                    "The peer's process has not run for most of the peer timeout of %d ms: it is stopped, frozen or starved. Resume it and connect again, or raise the peer timeout."
+                            .formatted(TimeUnit.MILLISECONDS.convert(owner.peerTimeout()))));
+        }
     }
 
     private void stopImmediate() {
@@ -242,6 +269,9 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
         }
         if (open.isUnfinished()) {
             step(false);
+        }
+        if (liveness != null) {
+            liveness.noteTraffic();
         }
         sends.report();
         if ((peerEnded || leaving) && traffic != null) {
@@ -379,6 +409,9 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
         phase = Phase.ENDED;
         traffic = null;
         stopImmediate();
+        if (liveness != null) {
+            liveness.stop();
+        }
         if (session != null && !unmapQueued) {
             session.traffic.receiver.stop();
             session.socket.close();

@@ -33,7 +33,7 @@ final class ShmDevice extends SoftDevice implements ReadySet.Source {
     private static final int POLLED_LIMIT = 256;
 
     final Epoll epoll;
-    final UdpTransport datagrams = new UdpTransport(this, ShmProvider.NAME, UdpTransport.Reach.HOST);
+    final UdpTransport datagrams;
     final Exports exports;
     final DeviceOwner owner;
     final Duration stallTimeout;
@@ -50,6 +50,7 @@ final class ShmDevice extends SoftDevice implements ReadySet.Source {
         this.epoll = epoll;
         this.exports = exports;
         stallTimeout = options.stallTimeout();
+        datagrams = new UdpTransport(this, ShmProvider.NAME, options, owner, user);
     }
 
     static ShmDevice open(AdapterOptions options, DeviceOwner owner) {

@@ -166,14 +166,14 @@ final class ShmListener implements Acceptor {
             throw ControlMessages.violation(
                     "a request with unsealed or wrongly sized memory, or from an address that is not this host's");
         }
-        int user = peer.peerUser();
-        var info = ShmInfo.of(new InetSocketAddress(hello.destination(), address.getPort()), hello.source(), user);
+        PeerUser user = PeerUser.of(peer, device.user, true);
+        var info = ShmInfo.of(new InetSocketAddress(hello.destination(), address.getPort()), hello.source(), user.id());
         return new ShmRequest(
                 peer,
                 file,
                 hello,
                 hello.negotiate() ? info.withPeerDepths(hello.inbound(), hello.outbound()) : info,
-                user == device.user);
+                user.isSame());
     }
 
     private synchronized void drop(UnixSocket peer, Failure why) {

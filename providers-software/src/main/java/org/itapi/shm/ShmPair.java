@@ -94,14 +94,15 @@ final class ShmPair extends ShmConnection {
     }
 
     private void greet(UnixSocket socket, InetSocketAddress address) {
-        int user = socket.peerUser();
-        Optional<Failure> denial = owner.identify(user, user == device.user);
+        PeerUser user = PeerUser.of(socket, device.user, false);
+        sameUser = user.isSame();
+        Optional<Failure> denial = owner.identify(user.id(), sameUser);
         if (denial.isPresent()) {
             throw new Fault(denial.get());
         }
         var source =
                 new InetSocketAddress(connecting.localAddress().orElse(address.getAddress()), ShmListener.anyPort());
-        ShmInfo own = ShmInfo.of(source, address, user).settle(owner.options());
+        ShmInfo own = ShmInfo.of(source, address, user.id()).settle(owner.options());
         info = own;
         int file = SharedFile.create("channel", Channel.SIZE);
         try {
@@ -126,6 +127,7 @@ final class ShmPair extends ShmConnection {
     @Override
     public void accept(IncomingConnection incoming, byte[] privateData) {
         var request = (ShmRequest) incoming;
+        sameUser = request.isSameUser();
         ShmInfo own = request.info().settle(owner.options());
         info = own;
         try {
@@ -198,6 +200,6 @@ final class ShmPair extends ShmConnection {
         return Failure.of(
                 Status.NO_LISTENER,
                 "No shm listener is on " + address
-                        + ". Start the server first, on the same adapter, address and port.");
+                        + " in this network namespace. Start the server first, on the same adapter, address and port. If it is in another container, share its network namespace or use the iwarp adapter.");
     }
 }

@@ -32,33 +32,19 @@ public final class ShmProvider implements Provider {
 
     @Override
     public List<AdapterInfo> adapters() {
-        return List.of(problem()
+        return List.of(Platform.problem(false)
                 .map(why -> SoftInfo.unavailable(NAME, Transport.SHARED_MEMORY, why))
                 .orElseGet(ShmDevice::describe));
     }
 
     @Override
     public Device open(String adapter, AdapterOptions options, DeviceOwner owner) {
-        Optional<String> problem =
-                adapter.equals(NAME) ? problem() : Optional.of("There is no adapter '" + adapter + "'. Use 'shm'.");
+        Optional<String> problem = adapter.equals(NAME)
+                ? Platform.problem(true)
+                : Optional.of("There is no adapter '" + adapter + "'. Use 'shm'.");
         if (problem.isPresent()) {
             throw new ItException(Status.ADAPTER_UNAVAILABLE, problem.get());
         }
-        try {
-            return ShmDevice.open(options, owner);
-        } catch (ExceptionInInitializerError | NoClassDefFoundError e) {
-            throw new ItException(
-                    Status.ADAPTER_UNAVAILABLE,
-                    "The shm adapter cannot call libc. Start Java with --enable-native-access=ALL-UNNAMED, or =org.itapi.shm on the module path.",
-                    e);
-        }
-    }
-
-    private static Optional<String> problem() {
-        String system = System.getProperty("os.name") + " on " + System.getProperty("os.arch");
-        return system.equals("Linux on amd64") || system.equals("Linux on aarch64")
-                ? Optional.empty()
-                : Optional.of("The shm adapter needs Linux on amd64 or aarch64, and this is " + system
-                        + ". Use the iwarp adapter.");
+        return ShmDevice.open(options, owner);
     }
 }

@@ -5,6 +5,7 @@ import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import org.itapi.DatagramAddress;
 import org.itapi.kit.SoftZone;
+import org.itapi.runtime.jvm.HugePages;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;
@@ -12,7 +13,7 @@ import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 
 /** A zone whose allocations peers can map. */
-final class ShmZone extends SoftZone {
+final class ShmZone extends SoftZone implements HugePages.Source {
     final long id;
     private final ShmDevice device;
 
@@ -25,6 +26,11 @@ final class ShmZone extends SoftZone {
     @Override
     public MemorySegment allocate(long size, Arena arena) {
         return device.exports.allocations.allocate(size, arena);
+    }
+
+    @Override
+    public MemorySegment allocateHuge(long size, Arena arena) {
+        return device.exports.allocations.allocateHuge(size, arena);
     }
 
     @Override

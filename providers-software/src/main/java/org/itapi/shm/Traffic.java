@@ -86,6 +86,17 @@ final class Traffic {
         return unfinished;
     }
 
+    /** Tells whether the peer has yet to execute or to answer something. */
+    boolean awaitsPeer() {
+        return !out.isDrained() || sends.awaited() != null;
+    }
+
+    /** Returns a number that changes when the peer executes a cell, or this side executes one of the peer's. */
+    long peerProgress() {
+        return Raw.getLongVolatile(channel.theirsAt + Channel.CELLS_DONE)
+                + Raw.getLong(channel.mineAt + Channel.CELLS_DONE);
+    }
+
     boolean owesAnswers() {
         return !answers.isEmpty();
     }

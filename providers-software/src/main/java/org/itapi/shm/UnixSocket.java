@@ -18,6 +18,8 @@ final class UnixSocket {
     private static final int SOCK_SEQPACKET = 5;
     private static final int SOL_SOCKET = 1;
     private static final int SO_PEERCRED = 17;
+    private static final int SO_PEERPIDFD = 77;
+    private static final int SIOCOUTQ = 0x5411;
     private static final int SCM_RIGHTS = 1;
     private static final int MSG_NOSIGNAL = 0x4000;
     private static final int MSG_CMSG_CLOEXEC = 0x40000000;
@@ -70,6 +72,9 @@ final class UnixSocket {
         }
     }
 
+    /** The peer's process and user when it connected or listened, as this process's namespaces number them. */
+    record Credentials(int process, int user) {}
+
     /** What a receive found. */
     enum Arrival {
         MESSAGE,
@@ -117,15 +122,32 @@ final class UnixSocket {
                 : new UnixSocket(epoll, (int) Call.ACCEPT4.check(result, "accept a connection"));
     }
 
-    /** Returns the user that the kernel says the peer runs as. */
-    int peerUser() {
+    Credentials peerCredentials() {
         try (Arena arena = Arena.ofConfined()) {
             // A struct ucred (pid, uid, gid), and then its length.
             MemorySegment credentials = arena.allocateFrom(JAVA_INT, 0, 0, 0, 12);
             long at = credentials.address();
             Call.GETSOCKOPT.check(
                     Call.GETSOCKOPT.run(descriptor, SOL_SOCKET, SO_PEERCRED, at, at + 12, 0), "identify the peer");
-            return credentials.get(JAVA_INT, 4);
+            return new Credentials(credentials.get(JAVA_INT, 0), credentials.get(JAVA_INT, 4));
+        }
+    }
+
+    /** Returns a pidfd of the peer's process, which is the caller's to close; or -1. */
+    int openPeerProcess() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment answer = arena.allocateFrom(JAVA_INT, -1, Integer.BYTES);
+            long at = answer.address();
+            long result = Call.GETSOCKOPT.run(descriptor, SOL_SOCKET, SO_PEERPIDFD, at, at + Integer.BYTES, 0);
+            return result < 0 ? -1 : answer.get(JAVA_INT, 0);
+        }
+    }
+
+    /** Tells whether a message that was sent is still in the peer's socket. */
+    boolean hasUnreadByPeer() {
+        try (Arena arena = Arena.ofConfined()) {
+            MemorySegment bytes = arena.allocate(JAVA_INT);
+            return Call.IOCTL.run(descriptor, SIOCOUTQ, bytes.address()) == 0 && bytes.get(JAVA_INT, 0) > 0;
         }
     }
 

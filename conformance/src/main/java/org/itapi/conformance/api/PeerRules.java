@@ -15,8 +15,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.net.InetAddress;
 import java.net.UnknownHostException;
+import java.util.List;
 import java.util.Map;
 import java.util.function.BooleanSupplier;
+import org.itapi.AdapterOptions;
 import org.itapi.Capability;
 import org.itapi.ConnectionEvent.Kind;
 import org.itapi.Counter;
@@ -288,6 +290,24 @@ final class PeerRules extends ApiRules {
             assertFalse(direct.getAsBoolean(), "A peer that is only allowed went direct");
         }
         Bytes.assertSame(source.segment(), target.segment(), "The target");
+    }
+
+    @Test
+    @Rule(
+            id = "PEER-13",
+            source = "AdapterOptions.withKnownUsersOnly",
+            text =
+                    "Adapters that deal only with known users connect within one user, and the option is refused where users are not known.")
+    void knownUsersOnly() {
+        AdapterOptions strict = target().options().withKnownUsersOnly(true);
+        assertEquals(
+                List.of(false, true), List.of(AdapterOptions.defaults().knownUsersOnly(), strict.knownUsersOnly()));
+        open();
+        if (has(Capability.PEER_USERS)) {
+            new Pair(fixture().side(strict), fixture().side(strict)).connect().sync();
+        } else {
+            refused(Status.UNSUPPORTED, () -> fixture().side(strict), Capability.PEER_USERS);
+        }
     }
 
     private PeerMatch self() {

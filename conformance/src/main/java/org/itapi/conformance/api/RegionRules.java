@@ -69,6 +69,32 @@ final class RegionRules extends ApiRules {
 
     @Test
     @Rule(
+            id = "LMR-12",
+            source = "MemoryOptions.withHugePages",
+            text = "Memory on huge pages is zeroed, aligned and usable by a peer, or the option is refused by name.")
+    void hugePages() {
+        connect();
+        MemoryOptions huge = MemoryOptions.of(REMOTE_WRITE).withHugePages(true);
+        assertFalse(MemoryOptions.defaults().hugePages());
+        refused(Status.INVALID_ARGUMENT, () -> b.zone().register(fixture().segment(8), huge), "withHugePages");
+        LocalMemoryRegion target;
+        try {
+            target = b.zone().allocate(5000, huge);
+        } catch (ItException e) {
+            assertTrue(e.failure().message().contains("huge pages"), e::toString);
+            return;
+        }
+        assertTrue(target.options().hugePages());
+        assertEquals(5000, target.length());
+        assertEquals(0, target.segment().address() % (2 << 20), "The address within its huge page");
+        Bytes.assertZero(target.segment(), "New memory");
+        LocalMemoryRegion source = a.filled(5000, 1);
+        write(pair, source.buffer(), target.remoteBuffer());
+        Bytes.assertSame(source.segment(), target.segment(), "The target");
+    }
+
+    @Test
+    @Rule(
             id = "LMR-2",
             source = "ProtectionZone.register",
             text =

@@ -54,6 +54,7 @@ import org.itapi.runtime.handle.Features;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.handle.Totals;
 import org.itapi.runtime.jvm.RunClock;
+import org.itapi.runtime.jvm.UserRules;
 import org.itapi.runtime.memory.MemoryRegion;
 import org.itapi.runtime.work.SharedReceivePool;
 import org.itapi.spi.Acceptor;
@@ -81,12 +82,17 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
             features = new Features(info);
             features.requireIf(options.iwarp().isPresent(), Capability.IWARP_OPTIONS);
             features.requireIf(options.capture().isPresent(), Capability.CAPTURE);
+            features.requireIf(options.knownUsersOnly(), Capability.PEER_USERS);
             RunClock.retain();
         } catch (RuntimeException | Error e) {
             device.close();
             throw e;
         }
-        var peers = new Peers(this, features, () -> connectedEndpoints().forEach(ConnectedEndpoint::reviewPeer));
+        var peers = new Peers(
+                this,
+                features,
+                options.knownUsersOnly(),
+                () -> connectedEndpoints().forEach(ConnectedEndpoint::reviewPeer));
         parts = new AdapterParts(this, device, features, peers, totals, new Deadlines(), broadcasts);
     }
 
@@ -261,7 +267,12 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
         return all;
     }
 
-    private final class DeviceReports implements DeviceOwner {
+    private final class DeviceReports implements DeviceOwner, UserRules.Source {
+        @Override
+        public UserRules userRules() {
+            return parts.peers().userRules();
+        }
+
         @Override
         public void portChanged(int port, boolean up) {
             broadcasts.portChanged(port, up);

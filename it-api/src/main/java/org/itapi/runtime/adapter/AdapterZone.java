@@ -38,6 +38,9 @@ import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Features;
 import org.itapi.runtime.handle.Ranges;
+import org.itapi.runtime.jvm.HugePages;
+import org.itapi.runtime.jvm.MemoryRoom;
+import org.itapi.runtime.jvm.PrivateHugePages;
 import org.itapi.runtime.memory.DatagramRoute;
 import org.itapi.runtime.memory.MemoryRegion;
 import org.itapi.runtime.memory.Segments;
@@ -73,7 +76,10 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
         memory.checkSize(size);
         return owned(Origin.ALLOCATED, options, arena -> {
             try {
-                return provider.allocate(size, arena);
+                return options.hugePages()
+                        ? (provider instanceof HugePages.Source own ? own : PrivateHugePages.get())
+                                .allocateHuge(size, arena)
+                        : MemoryRoom.OF_PROCESS.take(size, () -> provider.allocate(size, arena));
             } catch (OutOfMemoryError e) {
                 throw new ItException(
                         Status.NO_RESOURCES,
@@ -86,6 +92,7 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
     @Override
     public LocalMemoryRegion map(Path file, long offset, long length, FileChannel.MapMode mode, MemoryOptions options) {
         memory.checkSize(length);
+        refuseHugePages(options, "map");
         Ranges.check("file", offset, length, Long.MAX_VALUE);
         if (!mode.equals(FileChannel.MapMode.READ_WRITE) && options.access().contains(Access.REMOTE_DURABLE_FLUSH)) {
             throw Errors.of(
@@ -99,6 +106,7 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
     @Override
     public LocalMemoryRegion register(MemorySegment segment, MemoryOptions options) {
         memory.checkForeign(segment);
+        refuseHugePages(options, "register");
         return region(() -> MemoryRegion.register(memory, segment, options, Origin.FOREIGN, null));
     }
 
@@ -196,6 +204,15 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
                 throw e;
             }
         });
+    }
+
+    private static void refuseHugePages(MemoryOptions options, String call) {
+        if (options.hugePages()) {
+            throw Errors.of(
+                    Status.INVALID_ARGUMENT,
+                    "Only allocate can choose huge pages, and %s takes its memory as it is. Leave out MemoryOptions.withHugePages.",
+                    call);
+        }
     }
 
     private MemoryRegion region(Supplier<MemoryRegion> maker) {

@@ -1,6 +1,7 @@
 package org.itapi.runtime.connection;
 
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -15,6 +16,8 @@ import org.itapi.PeerTable;
 import org.itapi.Status;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Features;
+import org.itapi.runtime.jvm.UserIds;
+import org.itapi.runtime.jvm.UserRules;
 
 /** The peer table. */
 public final class Peers implements PeerTable {
@@ -42,9 +45,11 @@ public final class Peers implements PeerTable {
     private final Features features;
     private final Runnable changed;
     private final Map<PeerMatch, PeerAttributes> entries = new ConcurrentHashMap<>();
+    private volatile UserRules userRules;
 
     /** @param changed applies the table to the connections that exist */
-    public Peers(AbstractHandle adapter, Features features, Runnable changed) {
+    public Peers(AbstractHandle adapter, Features features, boolean knownUsersOnly, Runnable changed) {
+        userRules = UserRules.of(knownUsersOnly);
         this.features = features;
         this.changed = changed;
         this.adapter = adapter;
@@ -64,6 +69,7 @@ public final class Peers implements PeerTable {
                 operations.contains(Operation.VERIFY_COMPUTE) || operations.contains(Operation.VERIFY_CHECK),
                 Capability.VERIFY);
         entries.put(peers, attributes);
+        renewUserRules();
         changed.run();
     }
 
@@ -71,6 +77,7 @@ public final class Peers implements PeerTable {
     public boolean remove(PeerMatch peers) {
         adapter.requireOpen();
         boolean removed = entries.remove(peers) != null;
+        renewUserRules();
         changed.run();
         return removed;
     }
@@ -80,10 +87,26 @@ public final class Peers implements PeerTable {
         return Map.copyOf(entries);
     }
 
+    public UserRules userRules() {
+        return userRules;
+    }
+
+    private synchronized void renewUserRules() {
+        var allowed = new HashSet<Integer>();
+        var denied = new HashSet<Integer>();
+        entries.forEach((match, attributes) ->
+                match.userId().ifPresent((attributes.admission() == Admission.DENY ? denied : allowed)::add));
+        var renewed = new UserRules(userRules.knownOnly(), Set.copyOf(allowed), Set.copyOf(denied));
+        if (!renewed.equals(userRules)) {
+            userRules = renewed;
+        }
+    }
+
     Verdict judge(Peer peer) {
         boolean knowsUser = peer.user().isPresent();
         PeerAttributes own = knowsUser ? entries.get(PeerMatch.user(peer.user().getAsInt())) : null;
-        if (own != null) {
+        // An entry for an ID that several users share lets none of them in.
+        if (own != null && (own.admission() == Admission.DENY || !isUnproven(peer))) {
             return verdict(own, true, peer);
         }
         PeerAttributes byAddress = entries.entrySet().stream()
@@ -97,9 +120,16 @@ public final class Peers implements PeerTable {
             found = PeerAttributes.defaults().withAdmission(trusted ? Admission.TRUST : Admission.ALLOW);
         }
         if (knowsUser && !peer.sameUser() && found.admission() != Admission.DENY) {
-            return verdict(found.withAdmission(peer.anyUser() ? Admission.ALLOW : Admission.DENY), true, peer);
+            boolean admitted = peer.anyUser() && !(peer.isOutgoing() && userRules.knownOnly());
+            return verdict(found.withAdmission(admitted ? Admission.ALLOW : Admission.DENY), true, peer);
         }
         return verdict(found, knowsUser && byAddress == null, peer);
+    }
+
+    private static boolean isUnproven(Peer peer) {
+        return !peer.sameUser()
+                && peer.user().isPresent()
+                && UserIds.isAmbiguous(peer.user().getAsInt());
     }
 
     private static Verdict verdict(PeerAttributes attributes, boolean byUser, Peer peer) {
@@ -109,10 +139,13 @@ public final class Peers implements PeerTable {
         String who = byUser
                 ? PeerMatch.user(peer.user().getAsInt()).toString()
                 : peer.address().getHostAddress();
+        String remedy = byUser && isUnproven(peer)
+                ? "That ID stands for every user that this user namespace does not map. Run the peer as a user that it maps, or admit any user."
+                : "Give it an entry that allows it.";
         return new Verdict(
                 attributes,
                 Optional.of(Failure.of(
                         byUser ? Status.USER_DENIED : Status.ADDRESS_DENIED,
-                        "This adapter's peer table denies " + who + ". Give it an entry that allows it.")));
+                        "This adapter's peer table denies " + who + ". " + remedy)));
     }
 }

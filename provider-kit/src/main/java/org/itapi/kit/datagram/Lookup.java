@@ -105,20 +105,25 @@ final class Lookup {
                 }
                 LookupMessage answer = LookupMessage.parse(packet.flip(), transport.reach);
                 if (answer != null && answer.id() == question.id() && transport.hears(from)) {
-                    finish(answer);
+                    finish(answer, from);
                 }
             }
         }
     }
 
-    private void finish(LookupMessage answer) {
+    private void finish(LookupMessage answer, InetSocketAddress from) {
         DatagramAddress address = answer.address();
-        if (address != null) {
+        if (address != null && !transport.users.admits(from)) {
+            result.completeExceptionally(new ItException(
+                    Status.USER_DENIED,
+                    "The service at %s runs as a user that this adapter does not admit, or closed before its user was known. Give that user an entry in the peer table."
+                            .formatted(service)));
+        } else if (address != null) {
             result.complete(new Reply(address, answer.data()));
         } else if (answer.kind() == Packet.REJECT) {
             result.completeExceptionally(new ItException(
                     Status.REJECTED,
-                    "The service at %s rejected the lookup: its application did, its peer table denies this address, or it is busy or closing."
+                    "The service at %s rejected the lookup: its application did, its peer table denies this address or user, or it is busy or closing."
                             .formatted(service)));
         } else {
             // Our own question: the system gave this lookup the very port that it asks, so that port was free.

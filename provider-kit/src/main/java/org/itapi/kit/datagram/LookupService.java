@@ -83,7 +83,12 @@ final class LookupService implements Acceptor {
                             "%d bytes from %s were dropped: no lookup of format version %d from within this adapter's reach. Use the same provider on both sides."
                                     .formatted(packet.limit(), from, Packet.VERSION)));
                 } else if (isNew(from, message.id())) {
-                    owner.lookedUp(new Question(from, message));
+                    var question = new Question(from, message);
+                    if (transport.users.admits(from)) {
+                        owner.lookedUp(question);
+                    } else {
+                        question.reject();
+                    }
                 }
             }
         } catch (ClosedChannelException e) {

@@ -6,6 +6,7 @@ import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import org.itapi.AdapterOptions;
 import org.itapi.Capability;
 import org.itapi.DatagramAddress;
 import org.itapi.ItException;
@@ -15,12 +16,14 @@ import org.itapi.Status;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
+import org.itapi.runtime.jvm.UserIds;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;
 import org.itapi.spi.Device;
+import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.Resource;
 import org.itapi.spi.Zone;
 import org.jspecify.annotations.Nullable;
@@ -45,6 +48,7 @@ public final class UdpTransport implements Resource {
 
     final SoftDevice device;
     final Reach reach;
+    final UserScreen users;
     private final String name;
     private @Nullable SocketLoop loop;
     private List<InetAddress> hostAddresses = List.of();
@@ -52,6 +56,16 @@ public final class UdpTransport implements Resource {
 
     /** Makes the transport of a device, whose name goes into its thread's name and its messages. */
     public UdpTransport(SoftDevice device, String name, Reach reach) {
+        this(device, name, reach, new UserScreen(null, false, UserIds.NONE));
+    }
+
+    /** Makes a transport of {@link Reach#HOST} for Linux, which hears the users that the options and the peer table admit. */
+    public UdpTransport(SoftDevice device, String name, AdapterOptions options, DeviceOwner owner, int ownUser) {
+        this(device, name, Reach.HOST, new UserScreen(owner, options.knownUsersOnly(), ownUser));
+    }
+
+    private UdpTransport(SoftDevice device, String name, Reach reach, UserScreen users) {
+        this.users = users;
         this.device = device;
         this.name = name;
         this.reach = reach;
