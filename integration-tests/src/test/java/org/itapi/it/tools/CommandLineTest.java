@@ -18,7 +18,19 @@ class CommandLineTest {
                     pref                                         | Unmatched argument
                     info --nonsense                              | Unknown option
                     ping                                         | either -s
-                    ping -s -c                                   | either -s
+                    ping -c -t 5                                 | Unknown option
+                    ping -cvx                                    | Unknown option
+                    ping -c -5                                   | Unknown option
+                    ping -c -C                                   | Missing required parameter
+                    ping -c -S big                               | -S must be from 23 to 65535, but is 0
+                    ping -c --adapter shm --markers              | IWARP_OPTIONS
+                    ping -s --adapter shm --capture x.pcap       | CAPTURE
+                    ping -s --adapter iwarp --capture no/such/x  | Cannot write
+                    perf send-lat --adapter shm --no-crc         | IWARP_OPTIONS
+                    perf --server --adapter shm --no-crc         | IWARP_OPTIONS
+                    perf send-lat --adapter shm --cpus 1022,1023 | Cannot run on CPU 1022
+                    perf --server --adapter shm --cpus 0,1023    | Cannot run on CPU 1023
+                    conformance --adapter shm --no-crc           | IWARP_OPTIONS
                     ping -c -S 22                                | -S must be from 23 to 65535, but is 22
                     ping -c -S 65536                             | -S must be from 23 to 65535
                     ping -c -C -1                                | -C must be from 0

@@ -125,7 +125,7 @@ public final class ConformanceCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         PrintWriter out = command.commandLine().getOut();
         for (Path file : Stream.of(html, junit).filter(Objects::nonNull).toList()) {
-            requireWritable(file);
+            Usage.writable(command, file);
         }
         Usage.require(
                 command,
@@ -204,7 +204,7 @@ public final class ConformanceCommand implements Callable<Integer> {
                             .formatted(target.adapter(), Text.name(info.transport())));
             InetAddress own = address == null ? Addresses.local(info) : Addresses.resolve(address);
             // One error now is better than the same one from every rule, and it keeps the traffic on this host.
-            opened.listen(new InetSocketAddress(own, 0), opened.createRequestDispatcher(1))
+            Usage.check(command, () -> opened.listen(new InetSocketAddress(own, 0), opened.createRequestDispatcher(1)))
                     .close();
             return target.withAddress(own);
         }
@@ -212,9 +212,7 @@ public final class ConformanceCommand implements Callable<Integer> {
 
     private InterfaceAdapter open(Target target) {
         try {
-            return InterfaceAdapter.open(target.adapter(), target.options());
-        } catch (ItException e) {
-            throw e.status() == Status.INVALID_ARGUMENT ? wrongUsage(e) : e;
+            return Usage.check(command, () -> InterfaceAdapter.open(target.adapter(), target.options()));
         } catch (LinkageError e) {
             throw new CommandFailure(
                     "Cannot open %s: %s. Build its provider against this release, and give its libraries with --jar."
@@ -241,15 +239,6 @@ public final class ConformanceCommand implements Callable<Integer> {
         return command.commandLine().getParseResult().hasMatchedOption(option);
     }
 
-    /** Checked first, so that a slip in a name does not cost a run. */
-    private void requireWritable(Path file) {
-        Path folder = file.toAbsolutePath().getParent();
-        boolean writable = Files.exists(file)
-                ? !Files.isDirectory(file) && Files.isWritable(file)
-                : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
-        Usage.require(
-                command, writable, "Cannot write %s. Name a file in a folder that you may write to.".formatted(file));
-    }
 
     private static void write(@Nullable Path file, Supplier<String> text) {
         try {

@@ -46,9 +46,6 @@ final class PerfClient {
 
     static Result measure(
             InterfaceAdapter adapter, InetSocketAddress server, Plan plan, Duration warmUp, Duration time) {
-        if (plan.workload() == Workload.ATOMIC_LAT && !adapter.info().has(Capability.ATOMICS)) {
-            throw new CommandFailure("Adapter %s has no atomics. Choose another test.".formatted(adapter.name()));
-        }
         try (var link = Link.open(adapter, plan, false);
                 var idle = new IdleEndpoints(link.zone, link.completions)) {
             connect(link, server, plan);

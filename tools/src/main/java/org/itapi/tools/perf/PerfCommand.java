@@ -1,5 +1,6 @@
 package org.itapi.tools.perf;
 
+import org.itapi.Capability;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -179,6 +180,9 @@ public final class PerfCommand implements Runnable {
                 "--cpus takes one or two CPU numbers, such as 0,1, but not '%s'.".formatted(cpus));
         List<Integer> pins = Stream.of(cpus.split(",")).map(Integer::valueOf).toList();
         pins.forEach(cpu -> Usage.between(command, "A CPU in --cpus", cpu, 0, Affinity.CPUS - 1));
+        // The other number may be for another host.
+        List<Integer> here = connect != null ? List.of(pins.getFirst()) : server || secondProcess ? List.of(pins.getLast()) : pins;
+        here.forEach(cpu -> Usage.require(command, Affinity.allows(cpu), Affinity.refusal(cpu)));
         return pins;
     }
 
@@ -212,6 +216,10 @@ public final class PerfCommand implements Runnable {
 
     private Result measure(Plan plan, List<Integer> pins) {
         try (var adapter = adapterFlags.open()) {
+            Usage.require(
+                    command,
+                    plan.workload() != Workload.ATOMIC_LAT || adapter.info().has(Capability.ATOMICS),
+                    "Adapter %s has no atomics. Choose another test.".formatted(adapter.name()));
             if (connect != null) {
                 return measure(adapter, Addresses.parse(connect), plan, pins);
             }
@@ -220,6 +228,11 @@ public final class PerfCommand implements Runnable {
                 options.add("--cpus=" + cpus);
             }
             if (host != null) {
+                // Tried here, where a refusal can still be told as wrong usage.
+                var address = new InetSocketAddress(Addresses.resolve(host), 0);
+                try (var requests = adapter.createRequestDispatcher(1)) {
+                    Usage.check(command, () -> adapter.listen(address, requests)).close();
+                }
                 options.add("-a=" + host);
             }
             try (var second = new SecondProcess(options)) {
@@ -243,7 +256,7 @@ public final class PerfCommand implements Runnable {
         try (var adapter = adapterFlags.open()) {
             InetAddress local =
                     secondProcess && host == null ? Addresses.local(adapter.info()) : Addresses.resolve(host);
-            var listener = new PerfServer(adapter, new InetSocketAddress(local, secondProcess ? 0 : port));
+            var listener = Usage.check(command, () -> new PerfServer(adapter, new InetSocketAddress(local, secondProcess ? 0 : port)));
             if (!pins.isEmpty()) {
                 Affinity.pin(pins.getLast());
             }

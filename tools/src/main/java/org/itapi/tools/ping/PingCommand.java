@@ -1,5 +1,9 @@
 package org.itapi.tools.ping;
 
+import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Parameters;
+import java.util.List;
+import java.util.ArrayList;
 import java.io.PrintWriter;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -32,6 +36,7 @@ import picocli.CommandLine.Spec;
         header = "Test a connection, against itself or against rping.",
         description = "In each ping the server reads the client's buffer and writes it back into another. The flags and"
                 + " the messages are those of rping(1), so either end may be rping itself.",
+        modelTransformer = RpingSyntax.class,
         sortOptions = false,
         sortSynopsis = false)
 @SuppressWarnings("NullAway.Init")
@@ -55,20 +60,20 @@ public final class PingCommand implements Runnable {
             names = "-p",
             paramLabel = "PORT",
             description = "The server's port; 0 picks a free one. The default is 7174.")
-    int port = 7174;
+    String portText = "7174";
 
     @Option(names = "-I", paramLabel = "ADDR", description = "Client: the address to connect from.")
     @Nullable
     String source;
 
     @Option(names = "-C", paramLabel = "N", description = "Client: how many pings. The default, 0, is no limit.")
-    int count;
+    String countText = "0";
 
     @Option(
             names = "-S",
             paramLabel = "SIZE",
             description = "Client: bytes in a ping, from 23 to 65535. The default is 64. This server takes any size.")
-    int size = 64;
+    String sizeText = "64";
 
     @Option(names = "-V", description = "Client: check that the data comes back unchanged.")
     boolean validate;
@@ -92,19 +97,30 @@ public final class PingCommand implements Runnable {
                     + " is enough.")
     int pauseMillis;
 
+    @Parameters(hidden = true)
+    List<String> operands = new ArrayList<>();
+
     @Mixin
     AdapterFlags adapterFlags;
 
+    private int count;
+    private int size;
+
     @Override
     public void run() {
-        Usage.require(command, server != client, "Give either -s for the server or -c for the client.");
-        Usage.between(command, "-p", port, server ? 0 : 1, 0xFFFF);
+        ignoreOperands();
+        Usage.require(command, server || client, "Give either -s for the server or -c for the client.");
+        boolean serves = lastRole().equals("-s");
+        int port = RpingSyntax.port(portText, this::warn);
+        size = RpingSyntax.number("-S", sizeText, this::warn);
+        count = RpingSyntax.number("-C", countText, this::warn);
+        Usage.between(command, "-p", port, serves ? 0 : 1, 0xFFFF);
         Usage.between(command, "-S", size, PingClient.LEAST_SIZE, PingSession.MOST_SIZE);
         Usage.between(command, "-C", count, 0, Integer.MAX_VALUE);
         Usage.between(command, "--pause", pauseMillis, 0, 10_000);
         var address = new InetSocketAddress(Addresses.resolve(host), port);
         try (var adapter = adapterFlags.open()) {
-            if (server) {
+            if (serves) {
                 listen(adapter, address);
             } else {
                 ping(adapter, address);
@@ -112,9 +128,29 @@ public final class PingCommand implements Runnable {
         }
     }
 
+    private String lastRole() {
+        return command.commandLine().getParseResult().matchedOptions().stream()
+                .map(OptionSpec::shortestName)
+                .filter(List.of("-s", "-c")::contains)
+                .toList()
+                .getLast();
+    }
+
+    private void ignoreOperands() {
+        boolean optionsEnded = command.commandLine().getParseResult().originalArgs().contains("--");
+        for (String operand : operands) {
+            Usage.require(command, optionsEnded || !operand.matches("-.+"), "Unknown option: '" + operand + "'");
+            warn("'%s' is ignored, as rping ignores it. An address goes after -a.".formatted(operand));
+        }
+    }
+
+    private void warn(String text) {
+        err().println("itapi ping: " + Text.printable(text));
+    }
+
     private void listen(InterfaceAdapter adapter, InetSocketAddress address) {
         var requests = adapter.createRequestDispatcher(CLIENT_LIMIT);
-        Listener listener = adapter.listen(address, requests);
+        Listener listener = Usage.check(command, () -> adapter.listen(address, requests));
         err().println("Listening on " + Addresses.format(listener.address()));
         if (!persistent) {
             serve(adapter, Connections.awaitRequest(requests));

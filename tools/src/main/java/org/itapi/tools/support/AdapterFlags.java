@@ -85,8 +85,10 @@ public final class AdapterFlags {
     }
 
     public InterfaceAdapter open() {
-        AdapterOptions options = capture == null ? options() : options().withCapture(capture);
-        return InterfaceAdapter.open(name(), options);
+        if (capture != null) {
+            Usage.writable(command, capture);
+        }
+        return Usage.check(command, () -> InterfaceAdapter.open(name(), capture == null ? options() : options().withCapture(capture)));
     }
 
     /** Returns the adapter's options, without the capture. */

@@ -1,5 +1,6 @@
 package org.itapi.tools.support;
 
+import java.net.Inet4Address;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -17,7 +18,7 @@ public final class Addresses {
     /** Resolves a name or a literal. No host at all means loopback. */
     public static InetAddress resolve(@Nullable String host) {
         try {
-            return host == null ? InetAddress.getLoopbackAddress() : InetAddress.getByName(host);
+            return host == null ? InetAddress.getLoopbackAddress() : lookUp(host.strip());
         } catch (UnknownHostException e) {
             throw new CommandFailure("Cannot resolve '%s'. Give a host name or an IP address.".formatted(host), e);
         }
@@ -49,6 +50,15 @@ public final class Addresses {
         return addresses.isEmpty() || addresses.stream().anyMatch(InetAddress::isLoopbackAddress)
                 ? InetAddress.getLoopbackAddress()
                 : addresses.getFirst();
+    }
+
+    /** Takes the octal and hexadecimal forms of getaddrinfo(3) too, which Java reads as decimal or refuses. */
+    private static InetAddress lookUp(String host) throws UnknownHostException {
+        try {
+            return Inet4Address.ofPosixLiteral(host);
+        } catch (IllegalArgumentException notIpv4) {
+            return InetAddress.getByName(host);
+        }
     }
 
     private static int port(String text) {

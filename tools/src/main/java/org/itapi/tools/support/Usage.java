@@ -1,5 +1,10 @@
 package org.itapi.tools.support;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.itapi.Status;
+import org.itapi.ItException;
+import java.util.function.Supplier;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 
@@ -11,6 +16,28 @@ public final class Usage {
         if (!condition) {
             throw new ParameterException(command.commandLine(), otherwise);
         }
+    }
+
+    /** Makes a call whose arguments are the user's, so that a refusal of them is wrong usage. */
+    public static <T> T check(CommandSpec command, Supplier<T> call) {
+        try {
+            return call.get();
+        } catch (ItException e) {
+            if (e.status() == Status.INVALID_ARGUMENT || e.status() == Status.UNSUPPORTED) {
+                throw new ParameterException(command.commandLine(), e.failure().message(), e);
+            }
+            throw e;
+        }
+    }
+
+    /** Checked first, so that a slip in a name does not cost a run. */
+    public static void writable(CommandSpec command, Path file) {
+        Path folder = file.toAbsolutePath().getParent();
+        boolean writable = Files.exists(file)
+                ? !Files.isDirectory(file) && Files.isWritable(file)
+                : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
+        require(
+                command, writable, "Cannot write %s. Name a file in a folder that you may write to.".formatted(file));
     }
 
     public static void between(CommandSpec command, String option, long value, long least, long most) {
