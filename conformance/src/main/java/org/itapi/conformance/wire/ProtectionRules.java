@@ -127,16 +127,17 @@ final class ProtectionRules extends WireRules {
                 .test("a Read Request on queue 0", b -> misuse(b, Kind.SEND, Kind.READ_REQUEST))
                 .test("an untagged Write", b -> misuse(b, Kind.SEND, Kind.WRITE))
                 .test("a tagged Send", b -> misuse(b, Kind.WRITE, Kind.SEND));
-        row("RDMAP.7.2-7::a").each(IntStream.rangeClosed(8, 15).boxed().toList(), (b, opcode) -> {
-            Link link = b.setup().preferably(o -> o.withExtensions(false)).connect();
-            Capability owner = opcode < Kind.ATOMIC_REQUEST.opcode() ? Capability.IMMEDIATE_DATA : Capability.ATOMICS;
-            if (opcode <= Kind.ATOMIC_RESPONSE.opcode()
-                    && link.app().endpoint().capabilities().contains(owner)) {
-                throw new TestAbortedException("The adapter supports opcode %d, of RFC 7306.".formatted(opcode));
-            }
-            link.peer().send(link.prepare(Kind.SEND, 8).segment().withOpcode(opcode));
-            link.expectRefused("0/2/0x06");
-        });
+        row("RDMAP.7.2-7::a")
+                .each(IntStream.rangeClosed(8, 15).boxed().toList(), (b, opcode) -> {
+                    Link link = connectWithout(b, opcode);
+                    link.peer().send(link.prepare(Kind.SEND, 8).segment().withOpcode(opcode));
+                    link.expectRefused("0/2/0x06");
+                })
+                // On queue 0 these are refused even where they are supported, so each also comes on its own queue.
+                .test("10 on queue 1", b -> unsupportedRequest(b, 10))
+                .test("12 on queue 1", b -> unsupportedRequest(b, 12))
+                .test("11 on queue 3", b -> unsupportedResponse(b, 11))
+                .test("13 on queue 3", b -> unsupportedResponse(b, 13));
         Script versions = row("RDMAP.7.2-8::a");
         for (int version : BAD_VERSIONS) {
             versions.kinds("version " + version, (b, kind) -> {
@@ -310,6 +311,31 @@ final class ProtectionRules extends WireRules {
                     "the echoed headers", headers, Octets.part(TerminateRules.echo(terminate), 0, headers.length));
             link.wire().expectEnd("after the Terminate");
         });
+    }
+
+    /** Connects with RFC 7306 turned off, or skips the case if the opcode is supported all the same. */
+    private static Link connectWithout(Bench bench, int opcode) throws IOException {
+        Link link = bench.setup().preferably(o -> o.withExtensions(false)).connect();
+        Capability owner = opcode < Kind.ATOMIC_REQUEST.opcode() ? Capability.IMMEDIATE_DATA : Capability.ATOMICS;
+        if (opcode <= Kind.ATOMIC_RESPONSE.opcode()
+                && link.app().endpoint().capabilities().contains(owner)) {
+            throw new TestAbortedException("The adapter supports opcode %d, of RFC 7306.".formatted(opcode));
+        }
+        return link;
+    }
+
+    /** The payload is as long as an Atomic Request. Whoever looks into it finds STag 0, which draws another Terminate. */
+    private static void unsupportedRequest(Bench bench, int opcode) throws IOException {
+        Link link = connectWithout(bench, opcode);
+        link.peer().send(link.probe().withOpcode(opcode).withPayload(new byte[52]));
+        link.expectRefused("0/2/0x06");
+    }
+
+    /** The base protocol has no queue 3, so DDP may refuse the queue before RDMAP sees the opcode. */
+    private static void unsupportedResponse(Bench bench, int opcode) throws IOException {
+        Link link = connectWithout(bench, opcode);
+        link.peer().send(Segment.untagged(opcode, Kind.ATOMIC_RESPONSE.queue(), 1, new byte[12]));
+        link.expectRefused("0/2/0x06", "1/2/0x01");
     }
 
     private static void misuse(Bench bench, Kind carrier, Kind opcode) throws IOException {

@@ -127,22 +127,13 @@ final class StartupRules extends WireRules {
             start.wire().write(Octets.from(request, sent));
             start.finish(start.frame()).expectEstablished();
         });
-        row("MPA.7.1.2-2::b").test(b -> {
-            Handshake start = b.setup().begin();
-            start.app().trySend(b.data(8));
-            start.wire().expectSilence("before the Request");
-        });
+        row("MPA.7.1.2-2::b").test(b -> expectNothingEarly(b, true));
         row("MPA.7.1.2-5::a").test(b -> {
             Link link = b.setup().establish();
             Expect.number("the R bit", 0, link.theirs().flags() & Startup.REJECT);
             link.deliver(Kind.SEND, 40);
         });
-        row("MPA.7.1.2-6::a").test(b -> {
-            Handshake start = b.setup().begin();
-            start.theirs();
-            start.app().trySend(b.data(8));
-            start.wire().expectSilence("before the Reply");
-        });
+        row("MPA.7.1.2-6::a").test(b -> expectNothingEarly(b, false));
         row("MPA.7.1.2-6::b").test(b -> {
             Handshake start = b.setup().begin();
             Work receive = start.app().receive(64);
@@ -244,6 +235,41 @@ final class StartupRules extends WireRules {
         }
         start.wire().expectEndAfterAnything("after surplus private data");
         start.app().expectNoSuccess();
+        receive.memory().expectUnchanged();
+    }
+
+    /**
+     * The runtime refuses a Send until the provider reports the tester's frame, so the provider is tempted to report it one
+     * octet early. It also gets a receive for this connection, and Sends for another.
+     */
+    private static void expectNothingEarly(Bench bench, boolean responder) throws IOException {
+        String frameName = responder ? "the Request" : "the Reply";
+        Link other = bench.connect();
+        Handshake start = bench.setup()
+                .beside(other)
+                .privateData(new byte[0], bench.data(8))
+                .begin();
+        Startup ours = start.frame();
+        byte[] frame = ours.octets();
+        Work receive = start.app().receive(24);
+        boolean taken = start.app().trySend(bench.data(8)).isPresent();
+        other.expectUsable();
+        start.wire().expectSilence("before " + frameName);
+
+        String when = "before " + frameName + " is whole";
+        start.wire().write(Octets.part(frame, 0, frame.length - 1));
+        start.wire().expectSilence(when);
+        if (responder) {
+            start.listening().expectNoRequest(when);
+        }
+        start.app().expectNoEvent(when);
+        taken |= start.app().trySend(bench.data(8)).isPresent();
+        Expect.that(!taken, "a Send " + when, "refused", "taken");
+
+        start.wire().write(Octets.from(frame, frame.length - 1));
+        Link link = start.finish(ours);
+        link.expectEstablished();
+        link.open().emit(Kind.SEND, 22).expectIntact();
         receive.memory().expectUnchanged();
     }
 

@@ -57,6 +57,29 @@ class PackagingTest {
         }
     }
 
+    /** Build tools put a required module on the module path, and may leave its providers on the class path. */
+    @Test
+    void providersOnTheClassPathServeTheApiAsAModule() throws Exception {
+        var modules = new ArrayList<String>();
+        for (String name :
+                List.of("org.itapi.Endpoint", "org.itapi.cm.EndpointMachine", "com.lmax.disruptor.Sequence")) {
+            modules.add(Path.of(Class.forName(name)
+                            .getProtectionDomain()
+                            .getCodeSource()
+                            .getLocation()
+                            .toURI())
+                    .toString());
+        }
+
+        Child.run(
+                List.of(),
+                List.of(
+                        "-XX:TieredStopAtLevel=1",
+                        "--module-path=" + String.join(File.pathSeparator, modules),
+                        "--add-modules=org.itapi"),
+                Traffic.class);
+    }
+
     @Test
     void aProviderThatCannotBeLoadedIsNamed(@TempDir Path folder) throws Exception {
         Path services = Files.createDirectories(folder.resolve("META-INF/services"));
@@ -150,6 +173,11 @@ class PackagingTest {
         public Void call() {
             ADAPTERS.forEach(adapter -> exchange(adapter).close());
             return null;
+        }
+
+        static void main() {
+            assertTrue(Endpoint.class.getModule().isNamed());
+            new Traffic().call();
         }
 
         static Node exchange(String adapter) {

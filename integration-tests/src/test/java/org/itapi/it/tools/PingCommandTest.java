@@ -34,18 +34,29 @@ class PingCommandTest {
         try (var server = Launched.itapi("ping -c -s -PP -C 5 -I 127.0.0.1 -p 1 -p 0 --adapter shm")) {
             int port = server.awaitPort();
             Map.of(
-                            "-c -C 2 -vv -V -V -dd -qq", "2 pings of 64 bytes",
-                            "-s -c -C 9 -C 3 -S 30 -S 40", "3 pings of 40 bytes",
-                            "-scvVC2 -S100", "2 pings of 100 bytes",
-                            "-c -C 010 -S +32", "10 pings of 32 bytes",
-                            "-c -C 2x -S 64k", "-S '64k' is read as 64",
-                            "-c -C 4294967297", "1 pings of",
-                            "-c -C 1 -p " + (port + 65536), "is read as " + port,
-                            "-c stray -C 1 -- -s", "'stray' is ignored",
-                            "-c -C 1 -P -a 0x7f.1", "to 127.0.0.1:",
-                            "-c -C 1 -a localhost -a 0177.0.0.1", "to 127.0.0.1:")
+                            "-c -C 2 -vv -V -V -dd -qq",
+                            "2 pings of 64 bytes",
+                            "-s -c -C 9 -C 3 -S 30 -S 40",
+                            "3 pings of 40 bytes",
+                            "-scvVC2 -S100",
+                            "2 pings of 100 bytes",
+                            "-c -C 010 -S +32",
+                            "10 pings of 32 bytes",
+                            "-c -C 2x -S 64k",
+                            "-S '64k' is read as 64",
+                            "-c -C 4294967297",
+                            "1 pings of",
+                            "-c -C 1 -p " + (port + 65536),
+                            "is read as " + port,
+                            "-c stray -C 1 -- -s",
+                            "'stray' is ignored",
+                            "-c -C 1 -P -a 0x7f.1",
+                            "to 127.0.0.1:",
+                            "-c -C 1 -a localhost -a 0177.0.0.1",
+                            "to 127.0.0.1:")
                     .forEach((line, said) -> {
-                        Run client = Run.itapi("ping --adapter shm -p " + port + " " + line).succeeded();
+                        Run client = Run.itapi("ping --adapter shm -p " + port + " " + line)
+                                .succeeded();
                         assertTrue(client.err().contains(said), () -> line + ": " + client);
                     });
         }

@@ -96,6 +96,15 @@ record Mangler(
                     "Terminate 0/1/0x00",
                     only(Kind.READ_REQUEST, s -> s.with(30, 4, Math.max(1, s.field(30, 4))))),
             receiving(
+                    "atomic-taken-for-a-read",
+                    "RDMAP.7.2-7::a",
+                    "Terminate",
+                    only(
+                            Kind.ATOMIC_REQUEST,
+                            s -> s.queue() == 1
+                                    ? s.withOpcode(Kind.READ_REQUEST.opcode()).withPayload(new byte[28])
+                                    : s)),
+            receiving(
                     "every-send-solicits",
                     "RDMAP.5.3-6::b",
                     "woken",

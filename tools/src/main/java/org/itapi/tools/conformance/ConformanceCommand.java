@@ -24,7 +24,6 @@ import java.util.stream.Stream;
 import org.itapi.AdapterInfo;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
-import org.itapi.Status;
 import org.itapi.Transport;
 import org.itapi.conformance.Kit;
 import org.itapi.conformance.RuleResult;
@@ -238,7 +237,6 @@ public final class ConformanceCommand implements Callable<Integer> {
     private boolean given(String option) {
         return command.commandLine().getParseResult().hasMatchedOption(option);
     }
-
 
     private static void write(@Nullable Path file, Supplier<String> text) {
         try {

@@ -6,7 +6,6 @@ import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
-import org.itapi.Capability;
 import org.itapi.ConnectOptions;
 import org.itapi.ConnectionEvent;
 import org.itapi.InterfaceAdapter;

@@ -1,6 +1,5 @@
 package org.itapi.tools.perf;
 
-import org.itapi.Capability;
 import java.io.PrintWriter;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -12,6 +11,7 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.itapi.Capability;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.tools.support.AdapterFlags;
@@ -181,7 +181,8 @@ public final class PerfCommand implements Runnable {
         List<Integer> pins = Stream.of(cpus.split(",")).map(Integer::valueOf).toList();
         pins.forEach(cpu -> Usage.between(command, "A CPU in --cpus", cpu, 0, Affinity.CPUS - 1));
         // The other number may be for another host.
-        List<Integer> here = connect != null ? List.of(pins.getFirst()) : server || secondProcess ? List.of(pins.getLast()) : pins;
+        List<Integer> here =
+                connect != null ? List.of(pins.getFirst()) : server || secondProcess ? List.of(pins.getLast()) : pins;
         here.forEach(cpu -> Usage.require(command, Affinity.allows(cpu), Affinity.refusal(cpu)));
         return pins;
     }
@@ -231,7 +232,8 @@ public final class PerfCommand implements Runnable {
                 // Tried here, where a refusal can still be told as wrong usage.
                 var address = new InetSocketAddress(Addresses.resolve(host), 0);
                 try (var requests = adapter.createRequestDispatcher(1)) {
-                    Usage.check(command, () -> adapter.listen(address, requests)).close();
+                    Usage.check(command, () -> adapter.listen(address, requests))
+                            .close();
                 }
                 options.add("-a=" + host);
             }
@@ -256,7 +258,8 @@ public final class PerfCommand implements Runnable {
         try (var adapter = adapterFlags.open()) {
             InetAddress local =
                     secondProcess && host == null ? Addresses.local(adapter.info()) : Addresses.resolve(host);
-            var listener = Usage.check(command, () -> new PerfServer(adapter, new InetSocketAddress(local, secondProcess ? 0 : port)));
+            var listener = Usage.check(
+                    command, () -> new PerfServer(adapter, new InetSocketAddress(local, secondProcess ? 0 : port)));
             if (!pins.isEmpty()) {
                 Affinity.pin(pins.getLast());
             }

@@ -1,15 +1,13 @@
 package org.itapi.tools.ping;
 
-import picocli.CommandLine.Model.OptionSpec;
-import picocli.CommandLine.Parameters;
-import java.util.List;
-import java.util.ArrayList;
 import java.io.PrintWriter;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 import org.itapi.Capability;
 import org.itapi.ConnectOptions;
@@ -27,7 +25,9 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** {@code itapi ping}. */
@@ -137,7 +137,8 @@ public final class PingCommand implements Runnable {
     }
 
     private void ignoreOperands() {
-        boolean optionsEnded = command.commandLine().getParseResult().originalArgs().contains("--");
+        boolean optionsEnded =
+                command.commandLine().getParseResult().originalArgs().contains("--");
         for (String operand : operands) {
             Usage.require(command, optionsEnded || !operand.matches("-.+"), "Unknown option: '" + operand + "'");
             warn("'%s' is ignored, as rping ignores it. An address goes after -a.".formatted(operand));

@@ -88,7 +88,10 @@ public final class AdapterFlags {
         if (capture != null) {
             Usage.writable(command, capture);
         }
-        return Usage.check(command, () -> InterfaceAdapter.open(name(), capture == null ? options() : options().withCapture(capture)));
+        return Usage.check(
+                command,
+                () -> InterfaceAdapter.open(
+                        name(), capture == null ? options() : options().withCapture(capture)));
     }
 
     /** Returns the adapter's options, without the capture. */

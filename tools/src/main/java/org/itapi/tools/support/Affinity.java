@@ -1,7 +1,5 @@
 package org.itapi.tools.support;
 
-import java.util.concurrent.Executors;
-import java.util.concurrent.CompletableFuture;
 import java.io.File;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -10,6 +8,8 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
 
 /** Pins this process to one CPU, on Linux. */
 public final class Affinity {
@@ -22,7 +22,8 @@ public final class Affinity {
     public static boolean allows(int cpu) {
         MethodHandle setAffinity = link();
         try (var scratch = Executors.newSingleThreadExecutor()) {
-            return CompletableFuture.supplyAsync(() -> set(setAffinity, 0, maskOf(cpu)), scratch).join();
+            return CompletableFuture.supplyAsync(() -> set(setAffinity, 0, maskOf(cpu)), scratch)
+                    .join();
         }
     }
 
@@ -33,12 +34,12 @@ public final class Affinity {
         if (!set(setAffinity, 0, mask)) {
             throw new CommandFailure(refusal(cpu));
         }
-            // Twice, for a thread that an unpinned one starts meanwhile. Only a thread that has ended can fail here.
-            for (int sweep = 0; sweep < 2; sweep++) {
-                for (String thread : Objects.requireNonNullElse(new File("/proc/self/task").list(), new String[0])) {
-                    set(setAffinity, Integer.parseInt(thread), mask);
-                }
+        // Twice, for a thread that an unpinned one starts meanwhile. Only a thread that has ended can fail here.
+        for (int sweep = 0; sweep < 2; sweep++) {
+            for (String thread : Objects.requireNonNullElse(new File("/proc/self/task").list(), new String[0])) {
+                set(setAffinity, Integer.parseInt(thread), mask);
             }
+        }
     }
 
     public static String refusal(int cpu) {

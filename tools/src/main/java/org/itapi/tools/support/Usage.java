@@ -2,9 +2,9 @@ package org.itapi.tools.support;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.itapi.Status;
-import org.itapi.ItException;
 import java.util.function.Supplier;
+import org.itapi.ItException;
+import org.itapi.Status;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.ParameterException;
 
@@ -36,8 +36,7 @@ public final class Usage {
         boolean writable = Files.exists(file)
                 ? !Files.isDirectory(file) && Files.isWritable(file)
                 : folder != null && Files.isDirectory(folder) && Files.isWritable(folder);
-        require(
-                command, writable, "Cannot write %s. Name a file in a folder that you may write to.".formatted(file));
+        require(command, writable, "Cannot write %s. Name a file in a folder that you may write to.".formatted(file));
     }
 
     public static void between(CommandSpec command, String option, long value, long least, long most) {
