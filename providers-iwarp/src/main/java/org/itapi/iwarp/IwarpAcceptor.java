@@ -9,8 +9,7 @@ import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.util.concurrent.CountDownLatch;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
 import org.itapi.ListenOptions;
@@ -20,6 +19,7 @@ import org.itapi.cm.IwarpMachines.Action;
 import org.itapi.cm.IwarpMachines.Event;
 import org.itapi.cm.IwarpMachines.State;
 import org.itapi.cm.StateTable;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.jspecify.annotations.Nullable;
@@ -153,13 +153,13 @@ final class IwarpAcceptor implements Acceptor {
             stop();
             return;
         }
-        var done = new CompletableFuture<Boolean>();
+        var done = new CountDownLatch(1);
         device.progress().execute(() -> {
             stop();
             device.reactor.await(0);
-            done.complete(true);
+            done.countDown();
         });
-        if (!done.completeOnTimeout(false, 5, TimeUnit.SECONDS).join()) {
+        if (!Daemons.awaitEnd(done, Duration.ofSeconds(5))) {
             Sockets.LOG.log(
                     System.Logger.Level.WARNING, "The progress thread is busy, so {0} is not free yet", address);
         }

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.Stream;
+import org.itapi.runtime.jvm.Daemons;
 
 /**
  * Asks Linux whether a socket's bytes are being acknowledged, which no socket option of Java's tells. The kernel lists all
@@ -43,7 +44,7 @@ final class TcpTable {
 
     synchronized CompletableFuture<Delivery> ask(InetSocketAddress local, InetSocketAddress remote) {
         if (!reading) {
-            Thread.ofPlatform().daemon().name("itapi-iwarp-tcp-table").start(this::answerAll);
+            Daemons.unstarted("itapi-iwarp-tcp-table", this::answerAll).start();
             reading = true;
         }
         return asked.computeIfAbsent(new Ends(local, remote), _ -> new CompletableFuture<>());

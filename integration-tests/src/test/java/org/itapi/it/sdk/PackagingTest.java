@@ -9,6 +9,7 @@ import java.io.File;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.ref.WeakReference;
+import java.net.InetSocketAddress;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -131,8 +132,22 @@ class PackagingTest {
         under(
                 application,
                 () -> opened.addAll(ADAPTERS.stream().map(Traffic::exchange).toList()));
+        under(application, () -> {
+            opened.forEach(PackagingTest::listenAndClose);
+            return null;
+        });
         REQUEST_SCOPE.remove();
         return new WeakReference<>(application);
+    }
+
+    /** Many times, because a close may find its work done and not wait. */
+    private static void listenAndClose(Node node) {
+        var address = new InetSocketAddress(Node.LOOPBACK, 0);
+        var lookups = node.adapter.createServiceDispatcher(1);
+        for (int i = 0; i < 20; i++) {
+            node.adapter.listen(address, node.requests).close();
+            node.adapter.listenForLookups(address, lookups).close();
+        }
     }
 
     private static WeakReference<ClassLoader> useOwnSdk() throws Exception {

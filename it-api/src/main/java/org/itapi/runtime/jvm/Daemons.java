@@ -1,6 +1,7 @@
 package org.itapi.runtime.jvm;
 
 import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
@@ -44,6 +45,15 @@ public final class Daemons {
     /** Waits likewise for an executor that has been shut down. */
     public static void awaitEnd(ExecutorService executor, Duration limit) {
         await(limit, nanos -> executor.awaitTermination(nanos, TimeUnit.NANOSECONDS));
+    }
+
+    /**
+     * Waits likewise for a task on another thread, and tells whether it is done. A future's own timeout would start a
+     * thread of the JDK's, which keeps the caller's class loader for good.
+     */
+    public static boolean awaitEnd(CountDownLatch done, Duration limit) {
+        await(limit, nanos -> done.await(nanos, TimeUnit.NANOSECONDS));
+        return done.getCount() == 0;
     }
 
     private static void await(Duration limit, Wait wait) {

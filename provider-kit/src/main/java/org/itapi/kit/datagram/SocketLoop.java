@@ -10,13 +10,14 @@ import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
 import org.itapi.kit.Reactor;
+import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.runtime.jvm.SocketErrors;
 
@@ -92,12 +93,12 @@ final class SocketLoop {
 
     /** Waits a bounded time until the ports of closed sockets are free. */
     void awaitClosed() {
-        var done = new CompletableFuture<Boolean>();
+        var done = new CountDownLatch(1);
         thread.execute(() -> {
             select(0);
-            done.complete(true);
+            done.countDown();
         });
-        var _ = done.completeOnTimeout(false, 5, TimeUnit.SECONDS).join();
+        var _ = Daemons.awaitEnd(done, Duration.ofSeconds(5));
     }
 
     static ItException error(String attempt, Exception cause, Status otherwise) {
