@@ -33,7 +33,7 @@ final class SocketOwners {
         return users;
     }
 
-    static Set<Integer> in(List<String> table, InetSocketAddress sender) {
+    private static Set<Integer> in(List<String> table, InetSocketAddress sender) {
         String port = ":" + HexFormat.of().withUpperCase().toHexDigits((short) sender.getPort());
         var users = new HashSet<Integer>();
         for (String line : table) {
