@@ -174,7 +174,7 @@ public final class EndpointOptions {
         return Optional.ofNullable(values.disconnectTimeout);
     }
 
-    /** Sets the time within which a vanished host is noticed. Hardware notices only when it sends. */
+    /** Sets the time within which a vanished host, or a stopped {@code shm} peer, is noticed. Hardware and {@code shm} notice only when they send. */
     public EndpointOptions withPeerTimeout(Duration timeout) {
         return with(v -> v.peerTimeout = Arguments.positive("The peer timeout", timeout));
     }

@@ -211,8 +211,12 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
 
     private void noteSent() {
         noteTraffic();
-        if (liveness != null) {
-            liveness.noteTraffic();
+        try {
+            if (liveness != null) {
+                liveness.noteTraffic();
+            }
+        } catch (OutOfMemoryError _) {
+            // The Send has left, so its post must not throw. The next step starts the checks.
         }
     }
 

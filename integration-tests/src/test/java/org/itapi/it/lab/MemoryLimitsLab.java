@@ -23,7 +23,8 @@ import org.junit.jupiter.api.Test;
 /** Allocates under a real cgroup and from a real pool of huge pages, which only the guest's kernel may be given. */
 class MemoryLimitsLab {
     private static final long MIB = 1 << 20;
-    private static final MemoryOptions HUGE = MemoryOptions.of(Access.REMOTE_READ).withHugePages(true);
+    private static final MemoryOptions HUGE =
+            MemoryOptions.of(Access.REMOTE_READ).withHugePages(true);
 
     @Test
     void limitsAreRefusedAndThePoolIsUsed() throws Exception {
@@ -94,7 +95,9 @@ class MemoryLimitsLab {
 
         private static int freeInPool() {
             try {
-                return Integer.parseInt(Files.readAllLines(Path.of("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages")).getFirst());
+                return Integer.parseInt(
+                        Files.readAllLines(Path.of("/sys/kernel/mm/hugepages/hugepages-2048kB/free_hugepages"))
+                                .getFirst());
             } catch (IOException e) {
                 throw new AssertionError(e);
             }

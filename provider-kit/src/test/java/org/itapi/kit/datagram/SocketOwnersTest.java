@@ -20,13 +20,20 @@ import org.junit.jupiter.params.provider.CsvSource;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "It reads Linux's list of sockets")
 class SocketOwnersTest {
     @ParameterizedTest(name = "bound to {0}, heard from {1}: {2}")
-    @CsvSource({"127.0.0.1, 127.0.0.1, true", "0.0.0.0, 127.0.0.1, true", "::1, ::1, true", "127.0.0.1, 127.0.0.77, false"})
+    @CsvSource({
+        "127.0.0.1, 127.0.0.1, true",
+        "0.0.0.0, 127.0.0.1, true",
+        "::1, ::1, true",
+        "127.0.0.1, 127.0.0.77, false"
+    })
     void aSocketHasItsUserWhereItCouldHaveSentFrom(String bound, String source, boolean found, @TempDir Path own)
             throws IOException {
         InetAddress local = InetAddress.ofLiteral(bound);
-        assumeTrue(local.isAnyLocalAddress() || NetworkInterface.getByInetAddress(local) != null, "no such address here");
+        assumeTrue(
+                local.isAnyLocalAddress() || NetworkInterface.getByInetAddress(local) != null, "no such address here");
         try (var socket = DatagramChannel.open().bind(new InetSocketAddress(local, 0))) {
-            var sender = new InetSocketAddress(InetAddress.ofLiteral(source), socket.socket().getLocalPort());
+            var sender = new InetSocketAddress(
+                    InetAddress.ofLiteral(source), socket.socket().getLocalPort());
 
             assertEquals(found ? Set.of(Files.getAttribute(own, "unix:uid")) : Set.of(), SocketOwners.of(sender));
         }
