@@ -21,6 +21,7 @@
     <module>providers-iwarp</module>
     <module>providers-ib</module>
     <module>conformance</module>
+    <module>upper-layers/sockets</module>
     <module>examples</module>
     <module>tools</module>
     <module>man-pages</module>

@@ -45,6 +45,11 @@
         <artifactId>conformance</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.itapi</groupId>
+        <artifactId>itapi-sockets</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

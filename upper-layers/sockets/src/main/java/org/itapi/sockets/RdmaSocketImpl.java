@@ -70,7 +70,8 @@ final class RdmaSocketImpl extends SocketImpl {
     @Override
     protected void bind(InetAddress host, int port) throws IOException {
         if (port != 0 && !server) {
-            throw new BindException("An RDMA socket cannot choose its local port. Bind it to port 0, not " + port + ".");
+            throw new BindException(
+                    "An RDMA socket cannot choose its local port. Bind it to port 0, not " + port + ".");
         }
         local = host;
         address = host;

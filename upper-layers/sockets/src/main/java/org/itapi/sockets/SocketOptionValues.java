@@ -23,7 +23,18 @@ final class SocketOptionValues {
     static final Set<SocketOption<?>> OF_SERVER = Set.of(SO_RCVBUF, SO_REUSEADDR, IP_TOS);
 
     private static final Map<SocketOption<?>, Object> DEFAULTS = Map.of(
-            SO_SNDBUF, 512 << 10, SO_LINGER, -1, SO_KEEPALIVE, false, SO_REUSEADDR, false, TCP_NODELAY, true, IP_TOS, 0);
+            SO_SNDBUF,
+            512 << 10,
+            SO_LINGER,
+            -1,
+            SO_KEEPALIVE,
+            false,
+            SO_REUSEADDR,
+            false,
+            TCP_NODELAY,
+            true,
+            IP_TOS,
+            0);
 
     final Set<SocketOption<?>> supported;
     private final Map<SocketOption<?>, Object> values = new ConcurrentHashMap<>(1);

@@ -130,7 +130,8 @@ class SocketContractTest {
         ServerSocket listener = network.own(network.servers.createServerSocket(0, 2, LOOPBACK));
         var clients = new ArrayList<Task<Object>>();
         for (int i = 0; i < 3; i++) {
-            clients.add(Task.run(() -> network.connect(listener.getLocalPort()).getOutputStream().write(7)));
+            clients.add(Task.run(() ->
+                    network.connect(listener.getLocalPort()).getOutputStream().write(7)));
         }
         Task.until(() -> clients.stream().filter(each -> each.result().isDone()).count() >= 2);
         for (int i = 0; i < 3; i++) {
@@ -290,7 +291,8 @@ class SocketContractTest {
         task.blocked().thread().interrupt();
         task.blocked();
         out.write(9);
-        assertEquals(8, network.connect(listener.getLocalPort()).getInputStream().read());
+        assertEquals(
+                8, network.connect(listener.getLocalPort()).getInputStream().read());
         assertTrue(task.join());
     }
 

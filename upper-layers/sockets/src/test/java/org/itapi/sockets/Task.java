@@ -51,6 +51,7 @@ record Task<T>(Thread thread, FutureTask<T> result) {
     }
 
     <E extends Throwable> E failsWith(Class<E> type) {
-        return assertInstanceOf(type, assertThrows(ExecutionException.class, this::join).getCause());
+        return assertInstanceOf(
+                type, assertThrows(ExecutionException.class, this::join).getCause());
     }
 }

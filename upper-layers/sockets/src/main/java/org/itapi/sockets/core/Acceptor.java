@@ -35,7 +35,9 @@ public final class Acceptor implements AutoCloseable {
         receiveBuffer = hub.settings().receiveBuffer();
         requests = hub.adapter().createRequestDispatcher(MOST_WAITING);
         try {
-            this.address = hub.adapter().listen(address, requests, hub.settings().listen()).address();
+            this.address = hub.adapter()
+                    .listen(address, requests, hub.settings().listen())
+                    .address();
             requests.attachCallback(this::arrived);
         } catch (RuntimeException e) {
             requests.close();
@@ -93,7 +95,8 @@ public final class Acceptor implements AutoCloseable {
                 if (connection != null || left <= 0) {
                     return connection;
                 }
-                interrupted |= Interrupts.sleep(changed, left, Thread.currentThread().isVirtual());
+                interrupted |=
+                        Interrupts.sleep(changed, left, Thread.currentThread().isVirtual());
             }
         } finally {
             lock.unlock();
@@ -147,7 +150,8 @@ public final class Acceptor implements AutoCloseable {
                 accepted.add(connection);
                 changed.signalAll();
             } catch (SocketException e) {
-                Errors.LOG.log(System.Logger.Level.WARNING, "A peer of {0} was not accepted: {1}", address, e.getMessage());
+                Errors.LOG.log(
+                        System.Logger.Level.WARNING, "A peer of {0} was not accepted: {1}", address, e.getMessage());
             }
         }
     }

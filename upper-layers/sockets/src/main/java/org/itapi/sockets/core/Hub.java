@@ -45,7 +45,8 @@ public final class Hub implements AutoCloseable {
     /** Never gets an event, so its task runs only when the adapter is closed. */
     private final SoftwareDispatcher sentinel;
 
-    private final Thread exitHook = Thread.ofPlatform().name("itapi-sockets-exit").unstarted(this::awaitClosed);
+    private final Thread exitHook =
+            Thread.ofPlatform().name("itapi-sockets-exit").unstarted(this::awaitClosed);
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<Acceptor> acceptors = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
@@ -61,7 +62,9 @@ public final class Hub implements AutoCloseable {
                 .withGather(1);
         memory = new MemoryPool(settings.memoryLimit());
         timer = new ScheduledThreadPoolExecutor(
-                1, Thread.ofPlatform().name("itapi-sockets-timer").daemon().factory(), new ThreadPoolExecutor.DiscardPolicy());
+                1,
+                Thread.ofPlatform().name("itapi-sockets-timer").daemon().factory(),
+                new ThreadPoolExecutor.DiscardPolicy());
         attendance = new Watchlist(timer, Duration.ofMillis(4));
         trimming = new Watchlist(timer, Duration.ofMillis(500));
         events = adapter.createConnectionDispatcher(1);

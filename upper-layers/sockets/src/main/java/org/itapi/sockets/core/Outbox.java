@@ -79,8 +79,8 @@ final class Outbox {
         }
         RemoteBuffer target = targets.element();
         Staging staging = stagingFor(remaining);
-        int length = (int)
-                Math.min(Math.min(remaining, target.length() - targetOffset), Math.min(PIECE, staging.room()));
+        int length =
+                (int) Math.min(Math.min(remaining, target.length() - targetOffset), Math.min(PIECE, staging.room()));
         if (length == 0) {
             return 0;
         }

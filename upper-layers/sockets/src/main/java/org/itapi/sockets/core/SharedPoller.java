@@ -90,7 +90,8 @@ public final class SharedPoller implements AutoCloseable {
 
     private void route(CompletionView completion) {
         // An endpoint whose set-up failed has no connection.
-        if (completion.endpoint().attachment() instanceof Connection connection && connection.completedInLoop(completion)) {
+        if (completion.endpoint().attachment() instanceof Connection connection
+                && connection.completedInLoop(completion)) {
             touched.add(connection);
         }
     }

@@ -89,7 +89,8 @@ final class StreamProtocol {
     /** Begins the stream. No completion may be passed in before. */
     void start(Handshake greeting) {
         peer = greeting;
-        outbox = new Outbox(sends, blocks, exposed.bytes(), new Staging(own, wordOffset(0) + RECEIVES * WORD), greeting);
+        outbox =
+                new Outbox(sends, blocks, exposed.bytes(), new Staging(own, wordOffset(0) + RECEIVES * WORD), greeting);
     }
 
     /** Takes one completion. Follow a run of these with {@link #flush}. */

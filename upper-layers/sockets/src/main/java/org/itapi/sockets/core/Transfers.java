@@ -53,7 +53,8 @@ final class Transfers implements SendQueue.Borrower {
         stagingAccess = endpoint.capabilities().contains(Capability.READ_SINK_NEEDS_REMOTE_WRITE)
                 ? new Access[] {Access.REMOTE_WRITE}
                 : new Access[0];
-        canRead = endpoint.connection().map(info -> info.outboundReadDepth() > 0).orElse(true);
+        canRead =
+                endpoint.connection().map(info -> info.outboundReadDepth() > 0).orElse(true);
     }
 
     void add(Transfer transfer) {
