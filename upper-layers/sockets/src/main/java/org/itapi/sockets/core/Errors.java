@@ -13,6 +13,7 @@ final class Errors {
 
     private Errors() {}
 
+    @SuppressWarnings("AnnotateFormatMethod") // That annotation is not among the dependencies.
     static ItException violation(String format, Object... arguments) {
         return new ItException(
                 Status.PROTOCOL_ERROR,
