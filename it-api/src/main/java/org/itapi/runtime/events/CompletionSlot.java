@@ -8,6 +8,9 @@ import org.itapi.Status;
 
 /** One slot of a dispatcher's ring, which is also the view that a poll lends. */
 final class CompletionSlot extends CompletionData implements CompletionView {
+    /** Whether an error, such as a stack overflow, stopped the producer that had claimed it. The consumer skips it. */
+    boolean blank;
+
     private static final class Kept extends CompletionData implements Completion {
         private final CompletionSource.Owner owner;
 

@@ -104,8 +104,10 @@ final class CompletionStore {
     void add(CompletionSource source, WorkRecord record) {
         long sequence = claim();
         CompletionSlot slot = slotFor(sequence);
+        slot.blank = true;
         try {
             slot.fill(source, record);
+            slot.blank = false;
         } finally {
             // A claimed slot that is never published would hold up the consumer for ever.
             publish(sequence, slot);
@@ -122,8 +124,10 @@ final class CompletionStore {
         }
         long sequence = claim();
         CompletionSlot slot = slotFor(sequence);
+        slot.blank = true;
         try {
             slot.fill(source, marks, cookie, length);
+            slot.blank = false;
         } finally {
             publish(sequence, slot);
         }
@@ -164,7 +168,11 @@ final class CompletionStore {
             OWN_HEAD.setRelease(this, head + 1);
             return own[(int) head & (own.length - 1)];
         }
-        return takeShared();
+        CompletionSlot slot;
+        do {
+            slot = takeShared();
+        } while (slot != null && slot.blank);
+        return slot;
     }
 
     /** Tells the consumer whether fewer than so many completions are queued. */

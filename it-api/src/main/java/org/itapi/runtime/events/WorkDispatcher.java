@@ -123,11 +123,12 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
 
     /** Queues a finished record. Follow a run of these with {@link #added}. */
     public void add(CompletionSource source, WorkRecord record, boolean asConsumer) {
-        if (!record.has(WorkRecord.RESERVED | WorkRecord.SHARED)) {
-            room.adjust(1);
-        }
         if (!asConsumer || !store.addOwn(source, record)) {
             store.add(source, record);
+        }
+        // Afterwards, so that an add that throws and is repeated takes one place.
+        if (!record.has(WorkRecord.RESERVED | WorkRecord.SHARED)) {
+            room.adjust(1);
         }
     }
 

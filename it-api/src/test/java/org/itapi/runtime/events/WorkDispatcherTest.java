@@ -16,6 +16,7 @@ import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.spy;
 import static org.mockito.Mockito.verify;
 
+import static org.mockito.Mockito.doThrow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -96,6 +97,22 @@ class WorkDispatcherTest {
                             assertEquals(100, view.cookie());
                         },
                         1));
+    }
+
+    @Test
+    void aProducerThatFailsInItsSlotHoldsUpNothingAndInventsNothing() {
+        var producer = new Feeder(mock(CompletionQueue.class), 8);
+        CompletionSource.Owner owner = mock(CompletionSource.Owner.class);
+        doThrow(new StackOverflowError()).when(owner).cause();
+        WorkRecord record = Feeder.record(2, 0);
+        record.fail(Status.FLUSHED, 0);
+
+        producer.complete(1);
+        assertThrows(StackOverflowError.class, () -> producer.dispatcher.add(new CompletionSource(owner), record, false));
+        producer.complete(3);
+
+        assertEquals(List.of(1L, 3L), producer.poll(8));
+        assertEquals(0, producer.dispatcher.roomInUse());
     }
 
     @Test
