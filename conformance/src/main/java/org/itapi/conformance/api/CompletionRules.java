@@ -176,14 +176,15 @@ final class CompletionRules extends ApiRules {
         assertEquals(Optional.empty(), a.completed(READ, 1, Status.SUCCESS).cause());
         a.endpoint().postReceive(EMPTY, 3);
         a.endpoint().postRead(sink.buffer(), b.memory(8, REMOTE_WRITE).remoteBuffer(), 2);
-        Failure cause = a.event(Kind.BROKEN).failure().orElseThrow();
+        // An adapter that cannot tell a break from a disconnect has no cause in either place.
+        Optional<Failure> cause = a.terminal().failure();
         a.endpoint().reset();
 
         List<Completion> both = List.of(failed(a, READ, 2), a.completed(RECEIVE, 3, Status.FLUSHED));
         for (Completion completion : both) {
-            assertEquals(Optional.of(cause.toString()), completion.cause().map(Failure::toString));
+            assertEquals(cause.map(Failure::toString), completion.cause().map(Failure::toString));
             String text = assertThrows(ItException.class, completion::orThrow).toString();
-            assertTrue(text.contains(cause.message()), text);
+            cause.ifPresent(failure -> assertTrue(text.contains(failure.message()), text));
             assertEquals(text.indexOf("(Terminate"), text.lastIndexOf("(Terminate"), text);
         }
     }

@@ -10,13 +10,13 @@ import static org.mockito.ArgumentMatchers.anyInt;
 import static org.mockito.ArgumentMatchers.anyLong;
 import static org.mockito.Mockito.clearInvocations;
 import static org.mockito.Mockito.doAnswer;
+import static org.mockito.Mockito.doThrow;
 import static org.mockito.Mockito.inOrder;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.never;
 import static org.mockito.Mockito.spy;
 import static org.mockito.Mockito.verify;
 
-import static org.mockito.Mockito.doThrow;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -108,7 +108,8 @@ class WorkDispatcherTest {
         record.fail(Status.FLUSHED, 0);
 
         producer.complete(1);
-        assertThrows(StackOverflowError.class, () -> producer.dispatcher.add(new CompletionSource(owner), record, false));
+        assertThrows(
+                StackOverflowError.class, () -> producer.dispatcher.add(new CompletionSource(owner), record, false));
         producer.complete(3);
 
         assertEquals(List.of(1L, 3L), producer.poll(8));
