@@ -22,6 +22,10 @@
       <artifactId>tools</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+    </dependency>
+    <dependency>
       <groupId>org.openjdk.jmh</groupId>
       <artifactId>jmh-core</artifactId>
       <version>${jmh.version}</version>

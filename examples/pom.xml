@@ -21,6 +21,10 @@
     </dependency>
     <dependency>
       <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
       <artifactId>conformance</artifactId>
       <scope>test</scope>
     </dependency>

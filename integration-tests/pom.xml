@@ -48,6 +48,11 @@
     </dependency>
     <dependency>
       <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
       <artifactId>examples</artifactId>
       <scope>test</scope>
     </dependency>

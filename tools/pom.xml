@@ -38,6 +38,11 @@
       <artifactId>providers-ib</artifactId>
       <scope>runtime</scope>
     </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+      <scope>runtime</scope>
+    </dependency>
   </dependencies>
 
   <build>

@@ -14,6 +14,7 @@ import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.itapi.bench.load.Echo;
+import org.itapi.bench.load.SocketLoad;
 import org.itapi.bench.own.Footprint;
 import org.itapi.bench.own.VerbsLayer;
 import org.itapi.bench.own.WarmClient;
@@ -96,6 +97,16 @@ final class OwnProbes implements AutoCloseable {
                 Program.join(List.of("echo"), arguments),
                 transport.equals("tcp") ? "JDK TCP" : "itapi",
                 () -> run(Map.of(), Echo.FLAGS, Echo.class, arguments.toArray()));
+    }
+
+    /** One blocking program in two processes, on an adapter's sockets or on the JDK's {@code tcp} or {@code unix}. */
+    Probe sockets(String transport, String test) {
+        List<String> arguments = Program.words(
+                transport, settings.repeats(), test, settings.seconds(), settings.clientCpu(), settings.serverCpu());
+        return probe(
+                Program.join(List.of("sockets"), arguments),
+                Map.of("tcp", "JDK TCP", "unix", "JDK Unix-domain").getOrDefault(transport, "itapi"),
+                () -> run(Map.of(), SocketLoad.FLAGS, SocketLoad.class, arguments.toArray()));
     }
 
     /** A workload in one JVM that has both CPUs. */

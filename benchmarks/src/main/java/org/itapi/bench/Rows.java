@@ -40,6 +40,7 @@ final class Rows {
             registered();
             ADAPTERS.forEach(this::growth);
             rows.addAll(new ServerRows(own).table());
+            rows.addAll(new SocketRows(own).table());
             providers();
         }
         return List.copyOf(rows);
