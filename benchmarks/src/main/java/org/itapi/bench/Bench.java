@@ -23,9 +23,8 @@ import picocli.CommandLine.Spec;
 /** {@code ./dev bench}. */
 @Command(
         name = "./dev bench",
-        description =
-                "Measures the SDK beside UCX and others, and prints the table; docs/performance.md has the method."
-                        + " It fails if a measurement of the SDK does, but not for a missed target.",
+        description = "Measures the SDK beside UCX and others, and prints the table; docs/benchmarks.md has the method."
+                + " It fails if a measurement of the SDK does, but not for a missed target.",
         sortOptions = false)
 @SuppressWarnings("NullAway.Init")
 public final class Bench implements Callable<Integer> {

@@ -2,6 +2,8 @@ package org.itapi.bench;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -25,6 +27,10 @@ record Results(
             List.of("Row", "Program", "p99, µs", "Server's memory, MiB", "Least share");
     private static final List<String> OTHERS = List.of("Row", "Program", "Unit", "Figure");
 
+    /** The rows that decide a choice, which come first. */
+    private static final Pattern LEADING = Pattern.compile("`(shm-(send-lat|send-rate|read-lat|write-bw|send-bw)"
+            + "|iwarp-(send-lat|write-bw-crc)|.*-echo-(poll-1000|block-64|virtual-64)|.*-socket-(latency|bulk))`");
+
     static Results parse(String markdown) {
         List<String> blocks = List.of(markdown.strip().split("\n\n"));
         return new Results(
@@ -41,21 +47,31 @@ record Results(
 
     String markdown() {
         var parts = new ArrayList<>(List.of(conditions));
-        if (!rows.isEmpty()) {
-            parts.add(table(ROWS, rows));
-        }
-        IntStream.range(0, notes.size()).forEach(i -> parts.add("[%d] %s".formatted(i + 1, notes.get(i))));
+        Predicate<List<String>> leads = row -> LEADING.matcher(row.getFirst()).matches();
+        addTable(
+                parts,
+                "The rows that decide a choice",
+                ROWS,
+                rows.stream().filter(leads).toList());
         parts.addAll(images);
-        if (!echoes.isEmpty()) {
-            parts.add("Tails, memory and fairness of the busy connections:\n\n" + table(ECHOES, echoes));
-        }
-        if (!others.isEmpty()) {
-            parts.add("Also measured in the same run:\n\n" + table(OTHERS, others));
-        }
+        addTable(
+                parts,
+                "The other rows",
+                ROWS,
+                rows.stream().filter(leads.negate()).toList());
+        IntStream.range(0, notes.size()).forEach(i -> parts.add("[%d] %s".formatted(i + 1, notes.get(i))));
+        addTable(parts, "Tails, memory and fairness of the busy connections", ECHOES, echoes);
+        addTable(parts, "Other programs in the same run", OTHERS, others);
         if (!problems.isEmpty()) {
-            parts.add("Not measured:\n\n" + String.join("\n", problems));
+            parts.add("### Not measured\n\n" + String.join("\n", problems));
         }
         return String.join("\n\n", parts) + "\n";
+    }
+
+    private static void addTable(List<String> parts, String title, List<String> header, List<List<String>> lines) {
+        if (!lines.isEmpty()) {
+            parts.add("### " + title + "\n\n" + table(header, lines));
+        }
     }
 
     private static Stream<String> starting(List<String> blocks, String prefix) {
