@@ -27,5 +27,8 @@ module org.itapi {
             org.itapi.roce,
             org.itapi.verbs;
 
-    uses org.itapi.spi.Provider;
+    exports org.itapi.runtime.settings to org.itapi.kit, org.itapi.shm, org.itapi.iwarp, org.itapi.roce, org.itapi.verbs, org.itapi.tools;
+exports org.itapi.runtime.adapter to org.itapi.tools;
+
+uses org.itapi.spi.Provider;
 }

@@ -4,7 +4,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
+import org.itapi.runtime.settings.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,8 +24,12 @@ public final class AdapterOptions {
         @Nullable
         Path capture;
 
-        Duration stallTimeout = Duration.ofSeconds(2);
-        boolean knownUsersOnly;
+        @Nullable
+        Duration stallTimeout;
+
+        @Nullable
+        Boolean knownUsersOnly;
+
         Map<String, String> settings = Map.of();
     }
 
@@ -65,7 +71,7 @@ public final class AdapterOptions {
 
     /** Returns how long an unlink or a close waits for a peer that has stopped. */
     public Duration stallTimeout() {
-        return values.stallTimeout;
+        return Objects.requireNonNullElseGet(values.stallTimeout, Settings.STALL_TIMEOUT::get);
     }
 
     /**
@@ -78,7 +84,12 @@ public final class AdapterOptions {
 
     /** Tells whether connects, datagrams and lookups deal only with known users. */
     public boolean knownUsersOnly() {
-        return values.knownUsersOnly;
+        return Boolean.TRUE.equals(values.knownUsersOnly);
+    }
+
+    /** The runtime asks this by name. */
+    boolean choseKnownUsersOnly() {
+        return values.knownUsersOnly != null;
     }
 
     /** Adds a setting that one provider defines. A provider refuses a name that it does not know. */
@@ -91,5 +102,10 @@ public final class AdapterOptions {
     /** Returns the provider's own settings. */
     public Map<String, String> settings() {
         return values.settings;
+    }
+
+    @Override
+    public String toString() {
+        return values.with(v -> v.stallTimeout = stallTimeout()).describe(this);
     }
 }

@@ -89,4 +89,9 @@ public final class ConnectOptions {
     public boolean threeWay() {
         return values.threeWay;
     }
+
+    @Override
+    public String toString() {
+        return values.describe(this);
+    }
 }

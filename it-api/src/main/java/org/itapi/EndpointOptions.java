@@ -241,4 +241,9 @@ public final class EndpointOptions {
     private static OptionalInt optional(@Nullable Integer value) {
         return value == null ? OptionalInt.empty() : OptionalInt.of(value);
     }
+
+    @Override
+    public String toString() {
+        return values.describe(this);
+    }
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import org.itapi.runtime.settings.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,26 +36,44 @@ public final class IwarpOptions {
     private static final IwarpOptions DEFAULTS = new IwarpOptions(new Values());
 
     private static final class Values extends Fields<Values> {
-        Revision revision = Revision.ENHANCED;
+        @Nullable
+        Revision revision;
+
         boolean permissive = true;
-        boolean crc = true;
+
+        @Nullable
+        Boolean crc;
 
         @Nullable
         Boolean markers;
 
         boolean extensions = true;
         Set<ReadyToReceive> readyToReceive = Arguments.setOf(ReadyToReceive.class, List.of(ReadyToReceive.values()));
-        int segmentSize;
-        int sendBufferSize;
-        int receiveBufferSize;
-        boolean noDelay = true;
-        Duration firstMessageDelay = Duration.ZERO;
+
+        @Nullable
+        Integer segmentSize;
+
+        @Nullable
+        Integer sendBufferSize;
+
+        @Nullable
+        Integer receiveBufferSize;
+
+        @Nullable
+        Boolean noDelay;
+
+        @Nullable
+        Duration firstMessageDelay;
+
+        boolean rulesOutRdmac() {
+            return Boolean.FALSE.equals(crc) || Boolean.FALSE.equals(markers);
+        }
     }
 
     private final Values values;
 
     private IwarpOptions(Values values) {
-        if (values.revision == Revision.RDMAC && (!values.crc || Boolean.FALSE.equals(values.markers))) {
+        if (values.revision == Revision.RDMAC && values.rulesOutRdmac()) {
             throw new ItException(
                     Status.INVALID_ARGUMENT,
                     "An RDMAC stream always has CRC and markers. Leave them on, or choose another revision.");
@@ -74,7 +93,14 @@ public final class IwarpOptions {
 
     /** Returns the revision that a connect offers, and the highest that a listener answers. */
     public Revision revision() {
-        return values.revision;
+        if (values.revision != null) {
+            return values.revision;
+        }
+        return switch (Settings.IWARP_REVISION.get()) {
+            case 0 -> values.rulesOutRdmac() ? Revision.IETF : Revision.RDMAC;
+            case 1 -> Revision.IETF;
+            default -> Revision.ENHANCED;
+        };
     }
 
     /** Sets whether an IETF side drops to RDMAC for a peer that has only that (RFC 5044, appendix C). On by default. */
@@ -94,7 +120,7 @@ public final class IwarpOptions {
 
     /** Tells whether this side asks for CRC. */
     public boolean crc() {
-        return values.crc;
+        return values.crc != null ? values.crc : revision() == Revision.RDMAC || Settings.IWARP_CRC.get();
     }
 
     /** Sets whether this side asks for markers in what it receives. It sends them whenever the peer asks. */
@@ -104,7 +130,7 @@ public final class IwarpOptions {
 
     /** Tells whether this side asks for markers in what it receives. */
     public boolean markers() {
-        return values.markers != null ? values.markers : values.revision == Revision.RDMAC;
+        return values.markers != null ? values.markers : revision() == Revision.RDMAC || Settings.IWARP_MARKERS.get();
     }
 
     /** Sets whether RFC 7306 atomics and immediate data are used. Turn them off for a peer that lacks them. */
@@ -136,7 +162,7 @@ public final class IwarpOptions {
 
     /** Returns the TCP segment size that each FPDU must fit, or 0 if the interface's MTU decides. */
     public int segmentSize() {
-        return values.segmentSize;
+        return Objects.requireNonNullElseGet(values.segmentSize, Settings.IWARP_SEGMENT_SIZE::get);
     }
 
     /** Sets {@code SO_SNDBUF}. 0, the default, leaves it to the system. */
@@ -147,7 +173,7 @@ public final class IwarpOptions {
 
     /** Returns {@code SO_SNDBUF}, or 0. */
     public int sendBufferSize() {
-        return values.sendBufferSize;
+        return Objects.requireNonNullElseGet(values.sendBufferSize, Settings.IWARP_SEND_BUFFER::get);
     }
 
     /** Sets {@code SO_RCVBUF}. 0, the default, leaves it to the system. */
@@ -158,7 +184,7 @@ public final class IwarpOptions {
 
     /** Returns {@code SO_RCVBUF}, or 0. */
     public int receiveBufferSize() {
-        return values.receiveBufferSize;
+        return Objects.requireNonNullElseGet(values.receiveBufferSize, Settings.IWARP_RECEIVE_BUFFER::get);
     }
 
     /** Sets {@code TCP_NODELAY}. On by default. */
@@ -168,7 +194,7 @@ public final class IwarpOptions {
 
     /** Returns {@code TCP_NODELAY}. */
     public boolean noDelay() {
-        return values.noDelay;
+        return Objects.requireNonNullElseGet(values.noDelay, Settings.IWARP_NO_DELAY::get);
     }
 
     /** Delays the initiator's first FPDU, for responders that miss one that follows their Reply at once. */
@@ -178,6 +204,21 @@ public final class IwarpOptions {
 
     /** Returns the delay before the initiator's first FPDU. */
     public Duration firstMessageDelay() {
-        return values.firstMessageDelay;
+        return Objects.requireNonNullElseGet(values.firstMessageDelay, Settings.IWARP_FIRST_MESSAGE_DELAY::get);
+    }
+
+    @Override
+    public String toString() {
+        return values.with(v -> {
+                    v.revision = revision();
+                    v.crc = crc();
+                    v.markers = markers();
+                    v.segmentSize = segmentSize();
+                    v.sendBufferSize = sendBufferSize();
+                    v.receiveBufferSize = receiveBufferSize();
+                    v.noDelay = noDelay();
+                    v.firstMessageDelay = firstMessageDelay();
+                })
+                .describe(this);
     }
 }

@@ -1,7 +1,9 @@
 package org.itapi;
 
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
+import org.itapi.runtime.settings.Settings;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -11,9 +13,15 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ListenOptions {
     private static final class Values extends Fields<Values> {
-        int handshakeLimit = 1024;
-        Duration handshakeTimeout = Duration.ofSeconds(10);
-        Duration answerTimeout = Duration.ofSeconds(60);
+        @Nullable
+        Integer handshakeLimit;
+
+        @Nullable
+        Duration handshakeTimeout;
+
+        @Nullable
+        Duration answerTimeout;
+
         boolean anyUser;
 
         @Nullable
@@ -41,7 +49,7 @@ public final class ListenOptions {
 
     /** Returns how many peers may be part way through their request. */
     public int handshakeLimit() {
-        return values.handshakeLimit;
+        return Objects.requireNonNullElseGet(values.handshakeLimit, Settings.HANDSHAKE_LIMIT::get);
     }
 
     /** Sets how long a peer may take to send its request. The default is 10 seconds. */
@@ -52,7 +60,7 @@ public final class ListenOptions {
 
     /** Returns how long a peer may take to send its request. */
     public Duration handshakeTimeout() {
-        return values.handshakeTimeout;
+        return Objects.requireNonNullElseGet(values.handshakeTimeout, Settings.HANDSHAKE_TIMEOUT::get);
     }
 
     /** Sets how long a request waits for the application before it is rejected. The default is 60 seconds. */
@@ -62,7 +70,7 @@ public final class ListenOptions {
 
     /** Returns how long a request waits for the application. */
     public Duration answerTimeout() {
-        return values.answerTimeout;
+        return Objects.requireNonNullElseGet(values.answerTimeout, Settings.ANSWER_TIMEOUT::get);
     }
 
     /** Sets whether other users may connect without an entry of their own, where the adapter knows users. Off by default. */
@@ -83,5 +91,15 @@ public final class ListenOptions {
     /** Returns the iWARP options, if set. */
     public Optional<IwarpOptions> iwarp() {
         return Optional.ofNullable(values.iwarp);
+    }
+
+    @Override
+    public String toString() {
+        return values.with(v -> {
+                    v.handshakeLimit = handshakeLimit();
+                    v.handshakeTimeout = handshakeTimeout();
+                    v.answerTimeout = answerTimeout();
+                })
+                .describe(this);
     }
 }

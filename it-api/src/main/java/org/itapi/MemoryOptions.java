@@ -3,6 +3,7 @@ package org.itapi;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The rights and addressing of a region or window. Immutable.
@@ -14,7 +15,10 @@ public final class MemoryOptions {
         Set<Access> access = Set.of();
         boolean zeroBased;
         boolean readOnly;
-        boolean hugePages;
+
+        @Nullable
+        Boolean hugePages;
+
         HashAlgorithm hash = HashAlgorithm.CRC32C;
     }
 
@@ -79,7 +83,12 @@ public final class MemoryOptions {
 
     /** Tells whether memory is allocated on huge pages. */
     public boolean hugePages() {
-        return values.hugePages;
+        return Boolean.TRUE.equals(values.hugePages);
+    }
+
+    /** The runtime asks this by name. */
+    boolean choseHugePages() {
+        return values.hugePages != null;
     }
 
     /** Sets the hash for {@link Access#REMOTE_VERIFY}. The default is CRC32C. */
@@ -90,5 +99,10 @@ public final class MemoryOptions {
     /** Returns the hash for {@link Access#REMOTE_VERIFY}. */
     public HashAlgorithm hash() {
         return values.hash;
+    }
+
+    @Override
+    public String toString() {
+        return values.describe(this);
     }
 }

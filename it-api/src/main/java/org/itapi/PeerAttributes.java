@@ -95,4 +95,9 @@ public final class PeerAttributes {
     public int accessKey() {
         return values.accessKey;
     }
+
+    @Override
+    public String toString() {
+        return values.describe(this);
+    }
 }

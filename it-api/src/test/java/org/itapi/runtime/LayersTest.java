@@ -22,6 +22,7 @@ class LayersTest {
                 "memory",
                 "ring",
                 "handle",
+                "settings",
                 "jvm");
     }
 
@@ -37,6 +38,8 @@ class LayersTest {
                 Bytecode.uses(InterfaceAdapter.class).stream()
                         .filter(use ->
                                 !use.from().startsWith(RUNTIME) && use.to().startsWith(RUNTIME))
+                        // Options take their defaults from there.
+                        .filter(use -> !use.to().startsWith(RUNTIME + "settings."))
                         .map(Bytecode.Use::toString)
                         .sorted()
                         .toList());

@@ -18,6 +18,7 @@ import org.itapi.kit.poll.RingReader;
 import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.Immediate;
 import org.itapi.runtime.ring.WorkRing;
+import org.itapi.runtime.settings.Settings;
 import org.itapi.shm.SharedFile.Mapping;
 import org.itapi.spi.QueuePairOwner;
 import org.itapi.spi.WorkRequest;
@@ -123,6 +124,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
         traffic = session().traffic;
         // By default a stopped peer is waited for, as under a debugger: the kernel reports a dead one.
         if (owner.options().peerTimeout().isPresent()
+                || Settings.PEER_TIMEOUT.given().isPresent()
                 || owner.peer().latencyDomain() != PeerAttributes.defaults().latencyDomain()) {
             liveness = new Liveness(
                     session().socket, session().traffic, owner.peerTimeout(), progress, () -> locked(this::checkPeer));

@@ -74,6 +74,16 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
     @Override
     public LocalMemoryRegion allocate(long size, MemoryOptions options) {
         memory.checkSize(size);
+        if (OperatorDefaults.prefersHugePages(size, options)) {
+            try {
+                return allocate(size, options.withHugePages(true));
+            } catch (ItException e) {
+                if (e.status() != Status.NO_RESOURCES && e.status() != Status.UNSUPPORTED) {
+                    throw e;
+                }
+                OperatorDefaults.noteNoHugePages(e);
+            }
+        }
         return owned(Origin.ALLOCATED, options, arena -> {
             try {
                 return options.hugePages()

@@ -14,6 +14,7 @@ import java.util.stream.Stream;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.WorkRing;
+import org.itapi.runtime.settings.Settings;
 import org.itapi.spi.Provider;
 
 /**
@@ -114,6 +115,7 @@ final class Discovery {
         users.forEach(user -> {
             api.addExports(RunClock.class.getPackageName(), user);
             api.addExports(WorkRing.class.getPackageName(), user);
+            api.addExports(Settings.class.getPackageName(), user);
         });
     }
 

@@ -11,6 +11,8 @@ import org.itapi.Port;
 import org.itapi.Status;
 import org.itapi.Transport;
 import org.itapi.runtime.handle.Log;
+import org.itapi.runtime.settings.Configuration;
+import org.itapi.runtime.settings.Settings;
 import org.itapi.spi.Provider;
 
 /** Finds providers and opens their adapters. */
@@ -25,14 +27,25 @@ public final class Providers {
                 .toList();
     }
 
+    /** Reads the settings anew, without judging them. */
+    public static Configuration configuration() {
+        return Configuration.read(Discovery.run().providers());
+    }
+
     /** Returns the name that {@link InterfaceAdapter#open()} opens. */
     public static String defaultAdapter() {
-        String named = System.getenv("ITAPI_ADAPTER");
-        if (named != null && !named.isBlank()) {
-            Log.LOG.log(System.Logger.Level.INFO, "Using adapter {0}, named by ITAPI_ADAPTER", named);
-            return named.strip();
+        List<Provider> providers = Discovery.run().providers();
+        OperatorDefaults.read(providers);
+        String named = Settings.ADAPTER.given().orElse(null);
+        if (named != null) {
+            Log.LOG.log(
+                    System.Logger.Level.INFO,
+                    "Using adapter {0}, named by {1}",
+                    named,
+                    Settings.ADAPTER.source().orElse("a setting"));
+            return named;
         }
-        for (Provider provider : Discovery.run().providers()) {
+        for (Provider provider : providers) {
             for (AdapterInfo info : provider.adapters()) {
                 if (canConnect(info)) {
                     Log.LOG.log(
@@ -58,7 +71,9 @@ public final class Providers {
 
     /** See {@link InterfaceAdapter#open(String, AdapterOptions)}. */
     public static InterfaceAdapter open(String name, AdapterOptions options) {
-        for (Provider provider : Discovery.run().providers()) {
+        List<Provider> providers = Discovery.run().providers();
+        Configuration configuration = OperatorDefaults.read(providers);
+        for (Provider provider : providers) {
             if (name.equals(provider.name()) || name.startsWith(provider.name() + ":")) {
                 for (String setting : options.settings().keySet()) {
                     if (!provider.settings().contains(setting)) {
@@ -68,7 +83,7 @@ public final class Providers {
                                         .formatted(name, setting, new TreeSet<>(provider.settings())));
                     }
                 }
-                return new Adapter(provider, name, options);
+                return new Adapter(provider, name, OperatorDefaults.complete(options, configuration, provider, name));
             }
         }
         throw unavailable("There is no adapter '" + name + "'.");

@@ -11,6 +11,7 @@ import org.itapi.ConnectionEvent.Kind;
 import org.itapi.ConnectionInfo;
 import org.itapi.Counter;
 import org.itapi.Failure;
+import org.itapi.LatencyDomain;
 import org.itapi.PeerAttributes;
 import org.itapi.Status;
 import org.itapi.cm.EndpointMachine.Action;
@@ -19,6 +20,7 @@ import org.itapi.runtime.handle.Deadlines;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.settings.Settings;
 import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.spi.QueuePair;
 import org.jspecify.annotations.Nullable;
@@ -118,15 +120,21 @@ final class Connection {
                 queues.sends.seal();
                 if (queues.mayComplete) {
                     setDeadline(
-                            queues.options()
-                                    .disconnectTimeout()
-                                    .orElse(peer.latencyDomain().connectTimeout()),
+                            queues.options().disconnectTimeout().orElseGet(this::defaultDisconnectTimeout),
                             "The disconnect did not finish");
                     disconnectIfDrained();
                 }
             }
             default -> {}
         }
+    }
+
+    private Duration defaultDisconnectTimeout() {
+        LatencyDomain domain = peer.latencyDomain();
+        return Settings.DISCONNECT_TIMEOUT
+                .given()
+                .filter(_ -> domain == LatencyDomain.LOCAL)
+                .orElse(domain.connectTimeout());
     }
 
     void disconnectIfDrained() {

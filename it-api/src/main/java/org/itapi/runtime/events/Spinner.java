@@ -1,6 +1,7 @@
 package org.itapi.runtime.events;
 
 import java.util.concurrent.locks.LockSupport;
+import org.itapi.runtime.settings.Settings;
 
 /**
  * Polls for a while before a wait sleeps, for as long as that pays. After a moment it yields between polls, so that a peer
@@ -18,8 +19,6 @@ final class Spinner {
 
         boolean isOpen();
     }
-
-    private static final long DEFAULT_LIMIT_NS = 50_000;
 
     /** How long to poll before the first yield: a little more than a quick peer on another core needs. */
     private static final long GREEDY_NS = 2_000;
@@ -42,7 +41,7 @@ final class Spinner {
     private static final int MISSES_TO_REST = 4;
     private static final int MOST_SKIPS = 255;
 
-    private volatile long limitNs = DEFAULT_LIMIT_NS;
+    private volatile long limitNs = Settings.SPIN_LIMIT.get().toNanos();
     private int misses;
     private int skipsLeft;
     private int waitsSinceGreedy;

@@ -13,6 +13,7 @@ import org.itapi.EndpointOptions;
 import org.itapi.Limit;
 import org.itapi.MemoryOptions;
 import org.itapi.Status;
+import org.itapi.runtime.settings.Settings;
 
 /** An adapter's capabilities and limits, as checks on arguments. */
 public final class Features {
@@ -111,9 +112,35 @@ public final class Features {
                         || options.retryCount().isPresent(),
                 Capability.FABRIC_OPTIONS);
         checkRights(options.remoteAccess());
-        return options.withGather(gather)
+        return withFabricSettings(options)
+                .withGather(gather)
                 .withInboundReadDepth(readDepth(Limit.INBOUND_READ_DEPTH, options.inboundReadDepth()))
                 .withOutboundReadDepth(readDepth(Limit.OUTBOUND_READ_DEPTH, options.outboundReadDepth()));
+    }
+
+    private EndpointOptions withFabricSettings(EndpointOptions asked) {
+        EndpointOptions options = asked;
+        if (has(Capability.FABRIC_OPTIONS)) {
+            if (asked.serviceLevel().isEmpty()) {
+                options = Settings.SERVICE_LEVEL
+                        .given()
+                        .map(options::withServiceLevel)
+                        .orElse(options);
+            }
+            if (asked.trafficClass().isEmpty()) {
+                options = Settings.TRAFFIC_CLASS
+                        .given()
+                        .map(options::withTrafficClass)
+                        .orElse(options);
+            }
+            if (asked.retryCount().isEmpty()) {
+                options = Settings.RETRY_COUNT
+                        .given()
+                        .map(options::withRetryCount)
+                        .orElse(options);
+            }
+        }
+        return options;
     }
 
     private void checkRights(Set<Access> rights) {

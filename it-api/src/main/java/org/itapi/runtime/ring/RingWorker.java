@@ -1,5 +1,6 @@
 package org.itapi.runtime.ring;
 
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The provider's side of shared rings. The runtime calls it under the endpoint's lock. */
@@ -16,4 +17,7 @@ public interface RingWorker {
     /** Returns what can finish operations within their posts, if anything can. Ask once sends may begin. */
     @Nullable
     Immediate immediate();
+
+    /** As {@link WaitSource#explainWaits}. */
+    default void explainWaits(Set<WaitReason> reasons) {}
 }
