@@ -19,6 +19,7 @@
     <module>provider-kit</module>
     <module>providers-software</module>
     <module>providers-iwarp</module>
+    <module>providers-roce</module>
     <module>providers-ib</module>
     <module>conformance</module>
     <module>upper-layers/sockets</module>

@@ -37,6 +37,11 @@
       </dependency>
       <dependency>
         <groupId>org.itapi</groupId>
+        <artifactId>providers-roce</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>org.itapi</groupId>
         <artifactId>providers-ib</artifactId>
         <version>${project.version}</version>
       </dependency>

@@ -43,6 +43,11 @@
     </dependency>
     <dependency>
       <groupId>org.itapi</groupId>
+      <artifactId>providers-roce</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
       <artifactId>providers-ib</artifactId>
       <scope>test</scope>
     </dependency>

@@ -35,6 +35,11 @@
     </dependency>
     <dependency>
       <groupId>org.itapi</groupId>
+      <artifactId>providers-roce</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
       <artifactId>providers-ib</artifactId>
       <scope>runtime</scope>
     </dependency>

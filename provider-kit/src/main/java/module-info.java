@@ -8,6 +8,9 @@ module org.itapi.kit {
     requires transitive org.itapi;
 
     exports org.itapi.kit;
+    exports org.itapi.kit.capture to
+            org.itapi.iwarp,
+            org.itapi.roce;
     exports org.itapi.kit.datagram;
     exports org.itapi.kit.poll to
             org.itapi.shm,

@@ -21,7 +21,9 @@ public interface AsyncEvent extends Event {
         /** The device, or one of its queues, failed. */
         DEVICE_ERROR,
         /** The device reported something else, which needs no action. */
-        NOTICE
+        NOTICE,
+        /** An endpoint has moved to its alternate path, and lost nothing. Its connection names the new path. */
+        PATH_MIGRATED
     }
 
     /** Returns what happened. */

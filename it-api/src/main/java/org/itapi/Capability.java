@@ -74,5 +74,7 @@ public enum Capability {
     /** A restriction: the sink of a Read must have {@link Access#REMOTE_WRITE}. */
     READ_SINK_NEEDS_REMOTE_WRITE,
     /** A restriction: only keys limit a peer, so an endpoint that limits its own rights is refused. */
-    NO_ENDPOINT_RIGHTS
+    NO_ENDPOINT_RIGHTS,
+    /** A connection can have an alternate path, and moves to it when the first fails. */
+    PATH_MIGRATION
 }

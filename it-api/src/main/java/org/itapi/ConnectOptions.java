@@ -2,6 +2,7 @@ package org.itapi;
 
 import java.net.InetAddress;
 import java.time.Duration;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -19,6 +20,9 @@ public final class ConnectOptions {
 
         @Nullable
         InetAddress localAddress;
+
+        @Nullable
+        PathInfo alternatePath;
 
         boolean negotiateReadDepths = true;
         boolean threeWay;
@@ -93,5 +97,18 @@ public final class ConnectOptions {
     @Override
     public String toString() {
         return values.describe(this);
+    }
+
+    /**
+     * Sets a second path to the same peer, from {@link InterfaceAdapter#path}. If the first fails, the connection moves
+     * there, once, and both sides get {@link AsyncEvent.Kind#PATH_MIGRATED}. Needs {@link Capability#PATH_MIGRATION}.
+     */
+    public ConnectOptions withAlternatePath(PathInfo path) {
+        return new ConnectOptions(values.with(v -> v.alternatePath = Objects.requireNonNull(path)));
+    }
+
+    /** Returns the alternate path, if set. */
+    public Optional<PathInfo> alternatePath() {
+        return Optional.ofNullable(values.alternatePath);
     }
 }

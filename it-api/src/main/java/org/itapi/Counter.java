@@ -19,5 +19,11 @@ public enum Counter {
     /** Datagrams that were malformed or found no room. */
     DROPPED_DATAGRAMS,
     /** Asynchronous and port events that found their dispatcher full. */
-    DROPPED_EVENTS
+    DROPPED_EVENTS,
+    /** Packets that placed nothing: malformed, or with a wrong CRC, source, queue pair, partition or sequence number. */
+    DROPPED_PACKETS,
+    /** Packets that were sent again. */
+    RESENT_PACKETS,
+    /** Reports from a peer that this side's packets met congestion. */
+    CONGESTION_NOTICES
 }

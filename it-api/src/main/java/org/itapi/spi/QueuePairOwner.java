@@ -37,6 +37,9 @@ public interface QueuePairOwner extends WorkOwner {
      */
     void established(ConnectionInfo info, byte[] privateData);
 
+    /** Reports that the connection has moved to its alternate path, which the info names. */
+    default void pathMigrated(ConnectionInfo info) {}
+
     /** Reports that the peer sends no more, on an endpoint with {@link EndpointOptions#halfClose()}. */
     void halfClosed();
 

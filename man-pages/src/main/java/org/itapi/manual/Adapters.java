@@ -23,7 +23,7 @@ final class Adapters {
 
     Adapters(Path docs, Problems problems) throws IOException {
         for (Provider provider : ServiceLoader.load(Provider.class)) {
-            if (Set.of("shm", "iwarp").contains(provider.name())) {
+            if (Set.of("shm", "iwarp", "roce").contains(provider.name())) {
                 provider.adapters().stream()
                         .filter(AdapterInfo::isAvailable)
                         .forEach(info -> software.put(info.name(), info));
@@ -39,7 +39,7 @@ final class Adapters {
     /** Compares the adapters on each capability that a text names. */
     String capabilities(String text, Format format) {
         var rows = new ArrayList<List<String>>();
-        rows.add(List.of("Capability", "shm", "iwarp", "verbs:rxe", "verbs:siw"));
+        rows.add(List.of("Capability", "shm", "iwarp", "roce", "verbs:rxe", "verbs:siw"));
         for (Capability capability : Capability.values()) {
             if (text.contains("`" + capability + "`") || text.contains("Capability." + capability + "`")) {
                 Function<AdapterInfo, String> has = info -> info.has(capability) ? "yes" : "no";
@@ -47,6 +47,7 @@ final class Adapters {
                         "`" + capability + "`",
                         ask("shm", has),
                         ask("iwarp", has),
+                        ask("roce", has),
                         onVerbs(capability, 2),
                         onVerbs(capability, 3)));
             }

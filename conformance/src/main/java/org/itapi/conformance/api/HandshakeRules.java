@@ -3,11 +3,13 @@ package org.itapi.conformance.api;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import java.time.Duration;
+import org.itapi.AsyncEvent;
 import org.itapi.Capability;
 import org.itapi.ConnectOptions;
 import org.itapi.ConnectionEvent;
 import org.itapi.ConnectionEvent.Kind;
 import org.itapi.EndpointState;
+import org.itapi.EventDispatcher;
 import org.itapi.LatencyDomain;
 import org.itapi.PeerAttributes;
 import org.itapi.PeerMatch;
@@ -19,7 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
-/** The three-way handshake. */
+/** The three-way handshake, and alternate paths. */
 final class HandshakeRules extends ApiRules {
     private static final ConnectOptions PLAIN = ConnectOptions.defaults();
 
@@ -75,6 +77,25 @@ final class HandshakeRules extends ApiRules {
                 .accept(b.endpoint());
         b.connections().await(LatencyDomain.NEAR.connectTimeout());
         assertEquals(Status.TIMED_OUT, b.event(Kind.FAILED).status());
+    }
+
+    @Test
+    @Rule(
+            id = "CONNECT-30",
+            source = "ConnectOptions.withAlternatePath",
+            text =
+                    "A connection with an alternate path stays on its first while that works. An adapter without migration refuses one.")
+    void alternatePath() {
+        open();
+        ConnectOptions twoPaths = PLAIN.withAlternatePath(a.adapter().path(target().address()));
+        assertEquals(target().address(), twoPaths.alternatePath().orElseThrow().destination());
+        if (!has(Capability.PATH_MIGRATION)) {
+            refused(Status.UNSUPPORTED, () -> a.endpoint().connect(b.address(), twoPaths), Capability.PATH_MIGRATION);
+        }
+        EventDispatcher<AsyncEvent> events = a.adapter().createAsyncDispatcher(4);
+        pair.request(has(Capability.PATH_MIGRATION) ? twoPaths : PLAIN).accept(b.endpoint());
+        pair.established().sync();
+        a.staysQuiet(events);
     }
 
     /** Starts a three-way connect between new sides, and tells whether the accept beat its deadline. */

@@ -256,6 +256,13 @@ final class Connection {
         }
     }
 
+    void pathMigrated(ConnectionInfo details) {
+        if (owner.isLive()) {
+            info = details;
+            adapter.broadcasts().raise(AsyncEvent.Kind.PATH_MIGRATED, endpoint.handle, null);
+        }
+    }
+
     void halfClosed() {
         if (owner.isLive() && endpoint.fire(Event.HALF_CLOSED) == Action.REPORT_HALF_CLOSED) {
             announce(Kind.HALF_CLOSED, NO_DATA, null);

@@ -191,6 +191,7 @@ final class EndpointLifecycle implements EndpointRules {
     private void checkConnect(ConnectOptions options) {
         features.within(Limit.CONNECT_DATA, "The length of the private data", options.privateData().length);
         features.requireIf(options.threeWay(), Capability.THREE_WAY_HANDSHAKE);
+        features.requireIf(options.alternatePath().isPresent(), Capability.PATH_MIGRATION);
     }
 
     private void start(

@@ -82,6 +82,11 @@ final class PairOwner extends WorkReports implements QueuePairOwner, RingOwner {
     }
 
     @Override
+    public void pathMigrated(ConnectionInfo info) {
+        connection.pathMigrated(info);
+    }
+
+    @Override
     public void halfClosed() {
         // What has arrived completes before the event.
         collect();

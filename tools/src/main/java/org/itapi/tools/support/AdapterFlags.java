@@ -30,7 +30,7 @@ public final class AdapterFlags {
     @Option(
             names = "--adapter",
             paramLabel = "NAME",
-            description = "shm, iwarp or verbs:DEVICE. The default is ITAPI_ADAPTER, else the best that is up.")
+            description = "shm, iwarp, roce or verbs:DEVICE. The default is ITAPI_ADAPTER, else the best that is up.")
     @Nullable
     String name;
 
