@@ -68,6 +68,9 @@ final class C {
     static final int IBV_ACCESS_REMOTE_ATOMIC = 8;
     static final int IBV_ACCESS_MW_BIND = 16;
     static final int IBV_ACCESS_ZERO_BASED = 32;
+    static final int IBV_ACCESS_RELAXED_ORDERING = 1 << 20;
+
+    static final int IBV_GID_TYPE_ROCE_V2 = 2;
 
     static final int IBV_MW_TYPE_1 = 1;
     static final int IBV_MW_TYPE_2 = 2;
@@ -79,6 +82,7 @@ final class C {
     static final int IBV_QPT_UD = 4;
 
     static final int IBV_QP_STATE = 1;
+    static final int IBV_QP_CUR_STATE = 2;
     static final int IBV_QP_ACCESS_FLAGS = 8;
     static final int IBV_QP_PKEY_INDEX = 16;
     static final int IBV_QP_PORT = 32;
@@ -87,6 +91,7 @@ final class C {
     static final int IBV_QPS_INIT = 1;
     static final int IBV_QPS_RTR = 2;
     static final int IBV_QPS_RTS = 3;
+    static final int IBV_QPS_SQE = 5;
     static final int IBV_QPS_ERR = 6;
 
     static final int IBV_WR_RDMA_WRITE = 0;
@@ -116,6 +121,7 @@ final class C {
     static final int RDMA_CM_EVENT_DISCONNECTED = 10;
     static final int RDMA_CM_EVENT_DEVICE_REMOVAL = 11;
     static final int RDMA_CM_EVENT_MULTICAST_JOIN = 12;
+    static final int RDMA_CM_EVENT_ADDR_CHANGE = 14;
     static final int RDMA_CM_EVENT_TIMEWAIT_EXIT = 15;
 
     static final int RDMA_PS_TCP = 0x106;

@@ -11,6 +11,7 @@ enum Call {
     IBV_QUERY_DEVICE(Fails.NONZERO),
     IBV_QUERY_PORT(Fails.NONZERO),
     IBV_QUERY_PKEY(Fails.NEGATIVE),
+    IBV_QUERY_GID(Fails.NONZERO),
     _IBV_QUERY_GID_TABLE(Fails.NEGATIVE),
     IBV_GET_ASYNC_EVENT(Fails.NEGATIVE),
     IBV_ACK_ASYNC_EVENT(Fails.NEVER),
@@ -20,6 +21,7 @@ enum Call {
     IBV_DEALLOC_PD(Fails.NONZERO),
     IBV_REG_MR(Fails.NULL),
     IBV_REG_MR_IOVA(Fails.NULL),
+    IBV_REG_MR_IOVA2(Fails.NULL),
     IBV_DEREG_MR(Fails.NONZERO),
     IBV_ALLOC_MW(Fails.NULL),
     IBV_DEALLOC_MW(Fails.NONZERO),
@@ -33,6 +35,7 @@ enum Call {
     IBV_MODIFY_SRQ(Fails.NONZERO),
     IBV_DESTROY_SRQ(Fails.NONZERO),
     IBV_CREATE_QP(Fails.NULL),
+    IBV_QUERY_QP(Fails.NONZERO),
     IBV_MODIFY_QP(Fails.NONZERO),
     IBV_DESTROY_QP(Fails.NONZERO),
     IBV_CREATE_AH(Fails.NULL),
@@ -70,6 +73,7 @@ enum Call {
     POLL(Fails.NEGATIVE),
     CLOSE(Fails.NEGATIVE),
     GETRLIMIT(Fails.NEGATIVE),
+    GETPAGESIZE(Fails.NEVER),
     STRERROR(Fails.NEVER);
 
     /** What a failed call returns. NULL and NEGATIVE leave the cause in errno; NONZERO returns it. */
@@ -88,6 +92,14 @@ enum Call {
 
     String symbol() {
         return name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Tells whether a library may lack the symbol: it is inline, or newer than rdma-core 23 and can be done without. */
+    boolean isOptional() {
+        return switch (this) {
+            case IBV_ALLOC_MW, IBV_DEALLOC_MW, IBV_REG_MR_IOVA, IBV_REG_MR_IOVA2, _IBV_QUERY_GID_TABLE -> true;
+            default -> false;
+        };
     }
 
     Fails fails() {

@@ -1,5 +1,8 @@
 package org.itapi.verbs;
 
+import java.nio.file.Path;
+import java.util.stream.IntStream;
+import org.itapi.EndpointOptions;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -17,9 +20,7 @@ import org.itapi.Transport;
 
 /** An open device context, and the facts about it that never change. Each adapter has its own. */
 final class Card implements AutoCloseable {
-    private static final int SIW_VENDOR = 0x626d74;
-    private static final int RXE_VENDOR = 0xffffff;
-    private static final int INLINE_WANTED = 64;
+    private static final int DEFAULT_INLINE = 64;
     // Beyond two entries for each of a dispatcher's places, for the provider's own.
     static final int SPARE_COMPLETIONS = 16;
 
@@ -28,27 +29,35 @@ final class Card implements AutoCloseable {
     final Owned context;
     final Table table;
     final Transport transport;
-    /** Linux's software iWARP, whose departures from verbs we work around. */
-    final boolean isSiw;
+    final Settings settings;
+    final Sysfs sysfs;
+    final int pageSize;
 
     /** The completion flag that says a message invalidated a key. */
     final int invalidatedFlag;
 
     final int portCount;
+    final int vectorCount;
     final Map<Limit, Long> limits;
     final Set<Capability> capabilities;
     final int maxSharedGather;
 
+    private final Driver driver;
+
     /** Opens the device of that name. */
-    Card(Native c, String name) {
+    Card(Native c, String name, Settings settings) {
         this.c = c;
+        this.settings = settings;
+        pageSize = (int) c.attempt(Call.GETPAGESIZE).value();
         this.name = name;
         try (var undo = new Undo();
                 Arena arena = Arena.ofConfined()) {
             context = undo.add(c.own(() -> open(c, name), Call.IBV_CLOSE_DEVICE));
             table = new Table(context.address());
+            long device = Mem.getLong(context.address() + Ibv.Context.DEVICE);
+            sysfs = new Sysfs(Path.of(Mem.getString(device + Ibv.Device.FOLDER)));
             transport =
-                    switch (Mem.getInt(Mem.getLong(context.address() + Ibv.Context.DEVICE) + Ibv.Device.TRANSPORT)) {
+                    switch (Mem.getInt(device + Ibv.Device.TRANSPORT)) {
                         case C.IBV_TRANSPORT_IB -> Transport.INFINIBAND;
                         case C.IBV_TRANSPORT_IWARP -> Transport.IWARP;
                         default ->
@@ -59,14 +68,16 @@ final class Card implements AutoCloseable {
                     };
             long attr = Mem.allocate(arena, Ibv.DeviceAttr.SIZE);
             c.call("query " + name, Call.IBV_QUERY_DEVICE, context.address(), attr);
-            isSiw = Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID) == SIW_VENDOR;
-            // rxe passes on the kernel's value for that flag, which here names one that it never sets otherwise.
-            boolean isRxe = Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID) == RXE_VENDOR;
-            invalidatedFlag = C.IBV_WC_WITH_INV | (isRxe ? C.IBV_WC_IP_CSUM_OK : 0);
+            driver = Driver.of(Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID), Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_PART_ID));
+            invalidatedFlag = C.IBV_WC_WITH_INV | (has(Quirk.KERNELS_INVALIDATE_FLAG) ? C.IBV_WC_IP_CSUM_OK : 0);
+            vectorCount = Math.max(1, Mem.getInt(context.address() + Ibv.Context.VECTOR_COUNT));
             portCount = Mem.getByte(attr + Ibv.DeviceAttr.PORT_COUNT);
             maxSharedGather = Mem.getInt(attr + Ibv.DeviceAttr.MAX_SRQ_SGE);
-            capabilities = Collections.unmodifiableSet(findCapabilities(attr));
-            limits = Collections.unmodifiableMap(findLimits(attr, arena));
+            settings.checkAgainst(this);
+            try (var trials = new Trials(this)) {
+                capabilities = Collections.unmodifiableSet(findCapabilities(attr, trials));
+                limits = Collections.unmodifiableMap(findLimits(attr, trials, arena));
+            }
             undo.keep();
         }
     }
@@ -145,6 +156,20 @@ final class Card implements AutoCloseable {
         return capabilities.contains(capability);
     }
 
+    boolean has(Quirk quirk) {
+        return driver.has(quirk);
+    }
+
+    /** Returns the flag that lets windows be linked to a region, or 0 if there are none. */
+    int bindFlag() {
+        return has(Capability.WIDE_WINDOWS) || has(Capability.NARROW_WINDOWS) ? C.IBV_ACCESS_MW_BIND : 0;
+    }
+
+    /** Returns the places that a send queue needs beyond its depth: one for the runtime, and those of closers. */
+    int spareSends() {
+        return 1 + (settings.signalEvery() > 1 ? SilentRun.CLOSERS : 0);
+    }
+
     int limit(Limit limit) {
         return Math.toIntExact(limits.getOrDefault(limit, 0L));
     }
@@ -168,13 +193,18 @@ final class Card implements AutoCloseable {
                 context);
     }
 
-    private Set<Capability> findCapabilities(long attr) {
+    private Set<Capability> findCapabilities(long attr, Trials trials) {
         int flags = Mem.getInt(attr + Ibv.DeviceAttr.FLAGS);
         var found = EnumSet.noneOf(Capability.class);
+        if (has(Quirk.IGNORES_ENDPOINT_RIGHTS)) {
+            found.add(Capability.NO_ENDPOINT_RIGHTS);
+        }
         if (isIwarp()) {
             // No device attribute tells of RFC 7306, and librdmacm leaves the MPA options to the driver.
-            found.add(Capability.EXACT_PRIVATE_DATA);
-            if (!isSiw) {
+            if (!has(Quirk.LENGTHENS_PRIVATE_DATA)) {
+ found.add(Capability.EXACT_PRIVATE_DATA);
+}
+            if (!has(Quirk.SINK_NEEDS_NO_RIGHT)) {
                 found.add(Capability.READ_SINK_NEEDS_REMOTE_WRITE);
             }
         } else {
@@ -183,8 +213,10 @@ final class Card implements AutoCloseable {
                     Capability.IMMEDIATE_DATA,
                     Capability.THREE_WAY_HANDSHAKE,
                     Capability.FABRIC_OPTIONS,
-                    Capability.RECEIVER_RETRY,
-                    Capability.ZERO_BASED_REGIONS);
+                    Capability.RECEIVER_RETRY);
+            if (c.has(Call.IBV_REG_MR_IOVA)) {
+ found.add(Capability.ZERO_BASED_REGIONS);
+}
             if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_AH) > 0) {
                 found.add(Capability.DATAGRAMS);
                 if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MCAST_GRP) > 0) {
@@ -196,8 +228,10 @@ final class Card implements AutoCloseable {
             found.add(Capability.ATOMICS);
         }
         if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MW) > 0 && (flags & C.IBV_DEVICE_MEM_WINDOW) != 0) {
-            found.add(Capability.WIDE_WINDOWS);
-            if ((flags & (C.IBV_DEVICE_MEM_WINDOW_TYPE_2A | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0) {
+            if (trials.hasWindows(C.IBV_MW_TYPE_1)) {
+found.add(Capability.WIDE_WINDOWS);
+}
+            if ((flags & (C.IBV_DEVICE_MEM_WINDOW_TYPE_2A | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0 && trials.hasWindows(C.IBV_MW_TYPE_2)) {
                 Collections.addAll(
                         found, Capability.NARROW_WINDOWS, Capability.ZERO_BASED_WINDOWS, Capability.REMOTE_UNLINK);
             }
@@ -211,11 +245,10 @@ final class Card implements AutoCloseable {
         return found;
     }
 
-    private Map<Limit, Long> findLimits(long attr, Arena arena) {
+    private Map<Limit, Long> findLimits(long attr, Trials trials, Arena arena) {
         long messageSize = Integer.MAX_VALUE;
         long mtu = Long.MAX_VALUE;
-        for (int number = 1; number <= portCount; number++) {
-            long port = queryPort(arena, number);
+        for (long port : portsThatCount(arena)) {
             messageSize = Math.min(messageSize, unsigned(port + Ibv.PortAttr.MAX_MESSAGE));
             mtu = Math.min(mtu, mtuBytes(Mem.getInt(port + Ibv.PortAttr.ACTIVE_MTU)));
         }
@@ -226,10 +259,14 @@ final class Card implements AutoCloseable {
         found.put(Limit.MESSAGE_SIZE, messageSize);
         found.put(Limit.REGION_SIZE, regionSize < 0 ? Long.MAX_VALUE : regionSize);
         found.put(Limit.REGIONS, unsigned(attr + Ibv.DeviceAttr.MAX_MR));
-        found.put(Limit.WINDOWS, has(Capability.WIDE_WINDOWS) ? unsigned(attr + Ibv.DeviceAttr.MAX_MW) : 0);
+        found.put(Limit.WINDOWS, bindFlag() != 0 ? unsigned(attr + Ibv.DeviceAttr.MAX_MW) : 0);
         found.put(Limit.ENDPOINTS, unsigned(attr + Ibv.DeviceAttr.MAX_QP));
-        // The runtime keeps one place in a send queue for itself.
-        found.put(Limit.QUEUE_DEPTH, unsigned(attr + Ibv.DeviceAttr.MAX_QP_WR) - 1);
+        int inline = findInlineSize(trials);
+        int requests = Mem.getInt(attr + Ibv.DeviceAttr.MAX_QP_WR);
+        if (!has(Quirk.TRUE_QUEUE_DEPTH)) {
+            requests = trials.queueSize(requests, Math.clamp(gather, 1, EndpointOptions.defaults().gather()), inline);
+        }
+        found.put(Limit.QUEUE_DEPTH, (long) Math.max(0, requests - spareSends()));
         found.put(Limit.SHARED_QUEUE_DEPTH, unsigned(attr + Ibv.DeviceAttr.MAX_SRQ_WR));
         found.put(Limit.DISPATCHER_SIZE, (unsigned(attr + Ibv.DeviceAttr.MAX_CQE) - SPARE_COMPLETIONS) / 2);
         found.put(Limit.GATHER, gather);
@@ -241,7 +278,7 @@ final class Card implements AutoCloseable {
         found.put(Limit.CONNECT_DATA, isIwarp() ? 251L : 56L);
         found.put(Limit.ACCEPT_DATA, isIwarp() ? 251L : 196L);
         found.put(Limit.REJECT_DATA, isIwarp() ? 251L : 148L);
-        found.put(Limit.INLINE_DATA, takesInlineData() ? (long) INLINE_WANTED : 0);
+        found.put(Limit.INLINE_DATA, (long) inline);
         if (has(Capability.DATAGRAMS)) {
             found.put(Limit.DATAGRAM_SIZE, mtu);
             found.put(Limit.LOOKUP_DATA, 136L);
@@ -249,23 +286,24 @@ final class Card implements AutoCloseable {
         return found;
     }
 
+    /** Returns the attributes of the ports that are up, or of all if none is. A port that is down has a default MTU. */
+    private List<Long> portsThatCount(Arena arena) {
+        List<Long> all = IntStream.rangeClosed(1, portCount).mapToObj(number -> queryPort(arena, number)).toList();
+        List<Long> up = all.stream().filter(port -> Mem.getInt(port + Ibv.PortAttr.STATE) == C.IBV_PORT_ACTIVE).toList();
+        return up.isEmpty() ? all : up;
+    }
+
     private static long unsigned(long address) {
         return Integer.toUnsignedLong(Mem.getInt(address));
     }
 
-    /** No attribute gives the inline limit: only an attempt to make a queue pair does. */
-    private boolean takesInlineData() {
-        try (Owned zone = createZone();
-                Owned cq = c.own(
-                        () -> c.call("make a completion queue", Call.IBV_CREATE_CQ, context.address(), 2, 0, 0, 0),
-                        Call.IBV_DESTROY_CQ,
-                        context)) {
-            new Qp(c, Qp.Shape.smallest(INLINE_WANTED), zone, cq, cq, null).close();
-            return true;
-        } catch (ItException e) {
-            Native.LOG.log(System.Logger.Level.DEBUG, "No inline data on " + name, e);
-            return false;
+    private int findInlineSize(Trials trials) {
+        int wanted = settings.inlineSize().orElse(DEFAULT_INLINE);
+        int possible = trials.inlineSize(wanted);
+        if (possible < wanted && settings.inlineSize().isPresent()) {
+            throw Settings.beyond(Settings.INLINE_SIZE, wanted, this, possible);
         }
+        return possible;
     }
 
     @Override

@@ -42,8 +42,8 @@ final class ConnectedQueues extends Queues implements QueuePair {
     }
 
     @Override
-    public boolean postReceive(WorkRequest request) {
-        if (!takesReceives || isEnding()) {
+    boolean takeReceive(WorkRequest request) {
+        if (!takesReceives) {
             return false;
         }
         receives.start();
@@ -52,10 +52,7 @@ final class ConnectedQueues extends Queues implements QueuePair {
     }
 
     @Override
-    public boolean postSend(WorkRequest request) {
-        if (isEnding()) {
-            return false;
-        }
+    boolean takeSend(WorkRequest request) {
         boolean fenced = request.flags().has(PostFlags.READ_FENCE);
         switch (request.operation()) {
             case SEND -> send(request, fenced);
@@ -115,7 +112,10 @@ final class ConnectedQueues extends Queues implements QueuePair {
         long entry = append(request, C.IBV_WR_RDMA_READ, WorkId.READ, fenced && !holdsHere);
         if (entry != 0) {
             if (holdsHere) {
-                reads.add(request.sliceCount() == 0 ? zone : ((VerbsRegion) request.region(0)).usedAsSink());
+                reads.add(request.sliceCount() == 0 ? zone : request.region(0));
+                if (request.sliceCount() > 0 && device.card.has(Quirk.READS_OUTLIVE_THEIR_SINK)) {
+                    ((VerbsRegion) request.region(0)).usedAsSink();
+                }
             }
             aim(entry, request);
         }
@@ -127,24 +127,12 @@ final class ConnectedQueues extends Queues implements QueuePair {
         reads.poll();
     }
 
-    /** Ends the connection if a Read is still filling a region, and returns once it no longer can. Called without the lock. */
-    void stopReadsInto(VerbsRegion region) {
-        if (isReadingInto(region)) {
-            drain(); // It may have finished, with nobody looking.
-            if (isReadingInto(region)) {
-                fail(closedMemory());
-                awaitGone();
-            }
-        }
-    }
-
-    private boolean isReadingInto(VerbsRegion region) {
-        lock.lock();
-        try {
-            return reads.contains(region);
-        } finally {
-            lock.unlock();
-        }
+    @Override
+    @Nullable
+    Failure conflictWithClosing(VerbsRegion region) {
+        return device.card.has(Quirk.READS_OUTLIVE_THEIR_SINK) && reads.contains(region)
+                ? VerbsRegion.CLOSED
+                : super.conflictWithClosing(region);
     }
 
     private void aim(long entry, WorkRequest request) {
@@ -269,8 +257,8 @@ final class ConnectedQueues extends Queues implements QueuePair {
     }
 
     @Override
-    void stoppedByDevice() {
-        handshake.stoppedByDevice();
+    void stoppedByDevice(@Nullable Failure sign) {
+        handshake.stoppedByDevice(sign);
     }
 
     @Override

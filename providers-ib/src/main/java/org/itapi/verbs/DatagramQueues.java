@@ -43,14 +43,14 @@ final class DatagramQueues extends Queues implements DatagramPair {
 
     /** What ties the pair to a local address: made before the pair, and freed after it. */
     private record Attachment(
-            CmId id, Owned hidden, long hiddenAddress, Survey.GidEntry gid, int lid, boolean ethernet) {}
+            CmId id, Owned hidden, long hiddenAddress, GidTable.Entry gid, int lid, boolean ethernet) {}
 
     private DatagramQueues(VerbsZone zone, DatagramOwner owner, Attachment attachment) {
         super(zone, owner, C.IBV_QPT_UD, HIDDEN_SLICES, null);
         datagramOwner = owner;
         this.attachment = attachment;
         EndpointOptions options = owner.options();
-        Survey.GidEntry gid = attachment.gid();
+        GidTable.Entry gid = attachment.gid();
         source = new VerbsDestination.Source(
                 gid.port(),
                 gid.index(),
@@ -108,9 +108,9 @@ final class DatagramQueues extends Queues implements DatagramPair {
             int port = id.port();
             Gid own = id.read(address -> Gid.at(address + Rdma.CmId.SGID));
             // Where a GID is listed for both RoCE versions, librdmacm too prefers the second.
-            Survey.GidEntry gid = Survey.gids(device.card).stream()
+            GidTable.Entry gid = GidTable.read(device.card).stream()
                     .filter(entry -> entry.port() == port && entry.gid().equals(own))
-                    .max(Comparator.comparingInt(Survey.GidEntry::type))
+                    .max(Comparator.comparing(GidTable.Entry::isRoceV2))
                     .orElseThrow(() -> new ItException(
                             Status.ADDRESS_UNAVAILABLE,
                             "%s has no GID for %s. Check that the address is still set."
@@ -151,10 +151,7 @@ final class DatagramQueues extends Queues implements DatagramPair {
     }
 
     @Override
-    public boolean postSend(WorkRequest request) {
-        if (isEnding()) {
-            return false;
-        }
+    boolean takeSend(WorkRequest request) {
         var destination = (VerbsDestination) request.destination();
         Owned handle;
         try {
@@ -182,10 +179,7 @@ final class DatagramQueues extends Queues implements DatagramPair {
     }
 
     @Override
-    public boolean postReceive(WorkRequest request) {
-        if (isEnding()) {
-            return false;
-        }
+    boolean takeReceive(WorkRequest request) {
         int slot = slot(request.id());
         sinkLengths[slot] = request.length();
         receives.start();
@@ -214,13 +208,13 @@ final class DatagramQueues extends Queues implements DatagramPair {
     @Override
     void requestFailed(Failure failure, boolean inDevice) {
         // A failed send stops only the send queue, which can be started again. Anything else stops the pair.
-        if (inDevice && !isEnding() && !qp.tryMove(C.IBV_QPS_RTS)) {
+        if (inDevice && !isEnding() && !qp.tryResumeSending()) {
             end(failure);
         }
     }
 
     @Override
-    void stoppedByDevice() {
+    void stoppedByDevice(@Nullable Failure sign) {
         // Sends behind a failed one are flushed, and that failure has been acted on.
     }
 

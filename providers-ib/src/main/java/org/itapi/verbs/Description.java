@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import java.util.OptionalInt;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,8 @@ record Description(
         List<String> problems,
         List<Port> ports,
         Set<Capability> capabilities,
-        Map<Limit, Long> limits)
+        Map<Limit, Long> limits,
+        OptionalInt numaNode)
         implements AdapterInfo {
     record PortDescription(
             int number,
@@ -27,10 +29,12 @@ record Description(
             List<InetAddress> addresses,
             int mtu,
             List<String> gids,
-            List<Integer> partitionKeys)
+            List<Integer> partitionKeys,
+            long bitsPerSecond,
+            int lanes)
             implements Port {}
 
     static Description unavailable(String name, String problem) {
-        return new Description(name, Transport.OTHER, false, List.of(problem), List.of(), Set.of(), Map.of());
+        return new Description(name, Transport.OTHER, false, List.of(problem), List.of(), Set.of(), Map.of(), OptionalInt.empty());
     }
 }

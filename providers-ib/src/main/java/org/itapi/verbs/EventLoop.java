@@ -133,22 +133,27 @@ final class EventLoop {
 
     private void run() {
         long lastTick = System.nanoTime();
+        String unhandled = "An event of " + device.card.name + " was not handled";
         try {
             while (!stopped) {
-                c.call("wait for events", Call.POLL, pollFd(0), DESCRIPTORS, ticking.get() ? TICK_MILLIS : -1);
                 try {
+                    int errno = c.errno(Call.POLL, pollFd(0), DESCRIPTORS, ticking.get() ? TICK_MILLIS : -1);
+                    if (errno != 0) {
+                        device.fail(c.failure("wait for events", Call.POLL.symbol(), errno));
+                        return;
+                    }
                     dispatch();
                     if (ticking.get() && System.nanoTime() - lastTick >= TICK_MILLIS * 1_000_000L) {
                         lastTick = System.nanoTime();
                         tick();
                     }
-                } catch (RuntimeException e) {
-                    // One endpoint's trouble must not leave the others without events.
-                    Native.LOG.log(Level.ERROR, "An event of " + device.card.name + " was not handled", e);
+                } catch (RuntimeException | Error e) {
+                    // One endpoint's trouble, or a full heap, must not leave the others without events.
+                    ticking.set(true);
+                    Native.LOG.log(Level.ERROR, unhandled, e);
+                    LockSupport.parkNanos(TICK_MILLIS * 1_000_000L);
                 }
             }
-        } catch (ItException e) {
-            device.fail(e.failure());
         } finally {
             List.of(memory, wake, completionChannel, cmChannel).forEach(Owned::close);
         }

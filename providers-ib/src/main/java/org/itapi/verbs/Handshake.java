@@ -77,18 +77,11 @@ final class Handshake implements CmEvent.Handler {
 
     private void resolve(InetSocketAddress address) {
         tries++;
-        CmId made = device.createId(C.RDMA_PS_TCP);
-        try {
-            if (options.localAddress().isPresent()) {
-                device.bind(made, new InetSocketAddress(options.localAddress().get(), 0));
-            }
+        var started = new Resolver(device, C.RDMA_PS_TCP, address, options.timeout().orElseThrow());
+        started.open(options.localAddress(), made -> {
             owner.options().trafficClass().ifPresent(made::setTrafficClass);
-        } catch (ItException e) {
-            made.close();
-            throw e;
-        }
-        adopt(made, State.RESOLVING);
-        var started = new Resolver(device, made, address, options.timeout().orElseThrow());
+            adopt(made, State.RESOLVING);
+        });
         resolver = started;
         orEnd(started::start);
     }
@@ -135,19 +128,21 @@ final class Handshake implements CmEvent.Handler {
             step.run();
         } catch (ItException e) {
             pair.end(e.failure());
+        } catch (RuntimeException | Error e) {
+            pair.crashed(e);
         }
     }
 
+    /** Leaves the event thread free for wake-ups: on a card, each move of a queue pair waits for the firmware. */
     @Override
     public void handle(CmEvent event) {
-        pair.lock.lock();
-        try {
-            if (!pair.isEnding()) {
-                orEnd(() -> step(event));
-            }
-        } finally {
-            pair.lock.unlock();
-        }
+        device.schedule(
+                () -> pair.locked(() -> {
+                    if (!pair.isEnding()) {
+                        orEnd(() -> step(event));
+                    }
+                }),
+                0);
     }
 
     private void step(CmEvent event) {
@@ -255,10 +250,13 @@ final class Handshake implements CmEvent.Handler {
         awaitsIwarpPeer = false;
         if (state == State.CONNECTING) {
             peerData = event.privateData();
-            // siw words this event from the peer's view. Two zeros are MPA revision 1, which names no depths.
-            int inbound = device.card.isSiw ? event.responderResources() : event.initiatorDepth();
-            int outbound = device.card.isSiw ? event.initiatorDepth() : event.responderResources();
-            if (inbound != 0 || outbound != 0) {
+            boolean swapped = device.card.has(Quirk.SWAPS_REPLY_DEPTHS);
+            int inbound = swapped ? event.responderResources() : event.initiatorDepth();
+            int outbound = swapped ? event.initiatorDepth() : event.responderResources();
+            if (device.card.has(Quirk.HIDES_PEER_DEPTHS)) {
+                // That is our own outbound depth, which the driver has lowered to the peer's inbound one.
+                tuning.outbound = Math.min(tuning.outbound, outbound);
+            } else if (inbound != 0 || outbound != 0) { // Two zeros are MPA revision 1, which names no depths.
                 peerNamed(OptionalInt.of(inbound), OptionalInt.of(outbound));
             }
         }
@@ -275,12 +273,12 @@ final class Handshake implements CmEvent.Handler {
 
     private void reportEstablished() {
         state = State.ESTABLISHED;
+        pair.established();
         owner.established(info(), peerData);
     }
 
     private ConnectionInfo info() {
-        // siw serves as many Reads as the peer asks for, whatever it was told.
-        int inbound = device.card.isSiw ? Math.max(tuning.inbound, peerOutbound.orElse(0)) : tuning.inbound;
+        int inbound = device.card.has(Quirk.RAISES_INBOUND_DEPTH) ? Math.max(tuning.inbound, peerOutbound.orElse(0)) : tuning.inbound;
         return new Link(
                 id().local(),
                 id().remote(),
@@ -305,15 +303,16 @@ final class Handshake implements CmEvent.Handler {
 
     private void refused(CmEvent event) {
         int status = event.status();
-        boolean noListener =
-                iwarp ? status == -C.ECONNREFUSED && event.privateData().length == 0 : status == REJECT_INVALID_SERVICE;
+        boolean rejectsWithReset = device.card.has(Quirk.REJECTS_WITH_RESET);
+        // A card reports an MPA reject as ECONNREFUSED, and the TCP reset from a closed port as ECONNRESET.
+        boolean noListener = iwarp ? status == -C.ECONNRESET && !rejectsWithReset : status == REJECT_INVALID_SERVICE;
         if (state != State.CONNECTING) {
             end(Status.PEER_LOST, event, "The peer gave up the connection. See its log.");
-        } else if (device.card.isSiw && status == -C.ECONNREFUSED) {
+        } else if (rejectsWithReset && status == -C.ECONNREFUSED) {
             end(
                     Status.PROTOCOL_ERROR,
                     event,
-                    "The peer's MPA Reply asks for markers, or for a CRC setting that siw does not allow.");
+                    "The peer's MPA Reply asks for markers, or for a CRC setting that this device does not allow.");
         } else if (noListener) {
             end(
                     Status.NO_LISTENER,
@@ -346,31 +345,29 @@ final class Handshake implements CmEvent.Handler {
         }
     }
 
-    void stoppedByDevice() {
+    /** Acts on a sign that the device has stopped the pair, with a guess at the cause if there is one. */
+    void stoppedByDevice(@Nullable Failure sign) {
         if (sawFlush) {
             return;
         }
         sawFlush = true;
-        Failure guess = Failure.of(
-                Status.PROTOCOL_ERROR,
-                device.card.name
-                        + " stopped the connection without saying why, as it does when the peer uses a bad key,"
-                        + " range or right. The peer's completion has the cause.");
+        Failure guess = sign != null
+                ? sign
+                : Failure.of(
+                        Status.PROTOCOL_ERROR,
+                        device.card.name
+                                + " stopped the connection without saying why, as it does when the peer uses a bad key,"
+                                + " range or right. The peer's completion has the cause.");
         if (!iwarp) {
             pair.endOnGuess(guess);
         } else if (!pair.isEnding()) {
             // An iWARP device flushes when the peer closes in order too, and the event that says so follows.
             device.schedule(
-                    () -> {
-                        pair.lock.lock();
-                        try {
-                            if (!pair.isEnding()) {
-                                pair.endOnGuess(guess);
-                            }
-                        } finally {
-                            pair.lock.unlock();
+                    () -> pair.locked(() -> {
+                        if (!pair.isEnding()) {
+                            pair.endOnGuess(guess);
                         }
-                    },
+                    }),
                     CLOSE_EVENT_WAIT_MILLIS);
         }
     }

@@ -12,6 +12,8 @@ final class Ibv {
         long TRANSPORT = TYPE.skip(4, "node_type").u32("transport_type");
         long NAME = TYPE.add("name", 64, 1);
         long FILE_NAME = TYPE.add("dev_name", 64, 1);
+        long FILE_FOLDER = TYPE.add("dev_path", 256, 1);
+        long FOLDER = TYPE.add("ibdev_path", 256, 1);
     }
 
     interface Context {
@@ -29,6 +31,7 @@ final class Ibv {
         long CMD_FD = retired("create_ah destroy_ah attach_mcast detach_mcast async_event")
                 .u32("cmd_fd");
         long ASYNC_FD = TYPE.u32("async_fd");
+        long VECTOR_COUNT = TYPE.u32("num_comp_vectors");
 
         private static CStruct retired(String calls) {
             return TYPE.skip(8, "ops._compat_" + calls.replace(" ", " ops._compat_"));
@@ -207,7 +210,8 @@ final class Ibv {
     interface QpAttr {
         CStruct TYPE = new CStruct("ibv_qp_attr");
         long STATE = TYPE.u32("qp_state");
-        long PATH_MTU = TYPE.skip(4, "cur_qp_state").u32("path_mtu");
+        long CURRENT_STATE = TYPE.u32("cur_qp_state");
+        long PATH_MTU = TYPE.u32("path_mtu");
         long QKEY = TYPE.skip(4, "path_mig_state").u32("qkey");
         long ACCESS = TYPE.skip(4, "rq_psn sq_psn dest_qp_num").u32("qp_access_flags");
         long CAP = TYPE.struct("cap", QpCap.TYPE);

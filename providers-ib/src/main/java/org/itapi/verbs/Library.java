@@ -8,6 +8,9 @@ interface Library {
     /** What a function returned, and errno just after it. */
     record Result(long value, int errno) {}
 
+    /** Tells whether the installed libraries export a function. */
+    boolean has(Call call);
+
     /** Calls a function with up to six integers or pointers. */
     Result invoke(Call call, long... arguments);
 

@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import java.util.Optional;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -24,7 +25,6 @@ final class Lookup implements CmEvent.Handler {
     }
 
     private final VerbsDevice device;
-    private final CmId id;
     private final InetSocketAddress service;
     private final byte[] privateData;
     private final Resolver resolver;
@@ -34,15 +34,14 @@ final class Lookup implements CmEvent.Handler {
         this.device = device;
         this.service = service;
         this.privateData = privateData;
-        id = device.createId(C.RDMA_PS_UDP);
-        resolver = new Resolver(device, id, service, timeout);
+        resolver = new Resolver(device, C.RDMA_PS_UDP, service, timeout);
     }
 
     static CompletableFuture<ServiceReply> start(
             VerbsDevice device, InetSocketAddress service, byte[] privateData, Duration timeout) {
         var lookup = new Lookup(device, service, privateData, timeout);
-        device.events.route(lookup.id, lookup);
-        var _ = lookup.result.whenComplete((reply, failure) -> lookup.id.close());
+        lookup.resolver.open(Optional.empty(), id -> device.events.route(id, lookup));
+        var _ = lookup.result.whenComplete((reply, failure) -> lookup.resolver.close());
         lookup.orFail(lookup.resolver::start);
         return lookup.result;
     }
@@ -56,7 +55,7 @@ final class Lookup implements CmEvent.Handler {
                 throw new ItException(failureOf(event).withVendorCode(event.status()));
             } else if (resolver.advance(event)) {
                 try (Arena arena = Arena.ofConfined()) {
-                    id.call("look up " + Sockets.text(service), Call.RDMA_CONNECT, CmId.parameters(arena, privateData));
+                    resolver.id().call("look up " + Sockets.text(service), Call.RDMA_CONNECT, CmId.parameters(arena, privateData));
                 }
             }
         });

@@ -21,6 +21,10 @@ final class Native {
         this.library = library;
     }
 
+    boolean has(Call call) {
+        return library.has(call);
+    }
+
     /** Returns the call's value, or throws a failure that says it could not {@code purpose}. */
     long call(String purpose, Call call, long... arguments) {
         Library.Result result = attempt(call, arguments);
@@ -137,8 +141,8 @@ final class Native {
             case PEER_LOST -> "The peer has gone: see its log, and connect again.";
             case UNSUPPORTED -> "The driver lacks this. Do without it, or use another adapter.";
             case UNSUITABLE_MEMORY ->
-                "The kernel cannot pin that memory. If it is a file's, map it PRIVATE or copy it to allocated memory:"
-                        + " Linux 6.1, for one, refuses a READ_ONLY mapping.";
+                "The kernel cannot pin that memory. Linux 6.1 refuses a READ_ONLY mapping of a file, and newer kernels a"
+                        + " READ_WRITE one on ext4 or xfs. Map it PRIVATE, put it on tmpfs, or copy it to allocated memory.";
             case DEVICE_FAILED -> "Check that the device is still there ('rdma link'), and open the adapter again.";
             default -> "Compare the request with the adapter's limits, and see the kernel's log ('dmesg').";
         };

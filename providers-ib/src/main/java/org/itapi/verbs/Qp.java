@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import org.itapi.Status;
 import java.lang.foreign.Arena;
 import org.itapi.ItException;
 import org.jspecify.annotations.Nullable;
@@ -36,11 +37,28 @@ final class Qp implements AutoCloseable {
             } else {
                 Mem.putLong(attr + Ibv.QpInitAttr.SRQ, srq.address());
             }
-            String purpose = "make a queue pair for " + shape.sends() + " sends and " + shape.receives() + " receives";
-            owned = c.own(
-                    () -> c.call(purpose, Call.IBV_CREATE_QP, zone.address(), attr), Call.IBV_DESTROY_QP, parents);
+            owned = c.own(() -> create(c, shape, zone, attr), Call.IBV_DESTROY_QP, parents);
         }
         number = Mem.getInt(owned.address() + Ibv.Qp.NUMBER);
+    }
+
+    private static long create(Native c, Shape shape, Owned zone, long attr) {
+        Library.Result made = c.attempt(Call.IBV_CREATE_QP, zone.address(), attr);
+        if (made.errno() == 0) {
+            return made.value();
+        }
+        String purpose = "make a queue pair for %d sends and %d receives, with %d slices and %d bytes inline"
+                .formatted(shape.sends(), shape.receives(), shape.sendGather(), shape.inline());
+        String function = Call.IBV_CREATE_QP.symbol();
+        throw new ItException(
+                made.errno() == C.EINVAL
+                        ? c.failure(
+                                Status.LIMIT_EXCEEDED,
+                                purpose,
+                                function,
+                                C.EINVAL,
+                                "A queue holds fewer requests the larger they are. Lower the depth, the gather limit or the setting inline-size.")
+                        : c.failure(purpose, function, made.errno()));
     }
 
     /** Returns a {@code struct ibv_qp_attr} that names a state. */
@@ -69,6 +87,31 @@ final class Qp implements AutoCloseable {
         try (Arena arena = Arena.ofConfined()) {
             modify(attributes(arena, state), C.IBV_QP_STATE);
             return true;
+        } catch (ItException e) {
+            Native.LOG.log(System.Logger.Level.DEBUG, e.getMessage());
+            return false;
+        }
+    }
+
+    /** Starts a datagram pair's send queue again after a failed send, and tells whether the pair now works. */
+    boolean tryResumeSending() {
+        try (Arena arena = Arena.ofConfined()) {
+            long attr = attributes(arena, C.IBV_QPS_ERR);
+            owned.hold();
+            try {
+                long shape = Mem.allocate(arena, Ibv.QpInitAttr.SIZE);
+                c.call("query a queue pair", Call.IBV_QUERY_QP, owned.address(), attr, C.IBV_QP_STATE, shape);
+            } finally {
+                owned.release();
+            }
+            int state = Mem.getInt(attr + Ibv.QpAttr.STATE);
+            if (state == C.IBV_QPS_SQE) {
+                // The kernel would otherwise start from the state that it last set, and the firmware refuse.
+                long change = attributes(arena, C.IBV_QPS_RTS);
+                Mem.putInt(change + Ibv.QpAttr.CURRENT_STATE, state);
+                modify(change, C.IBV_QP_STATE | C.IBV_QP_CUR_STATE);
+            }
+            return state == C.IBV_QPS_SQE || state == C.IBV_QPS_RTS;
         } catch (ItException e) {
             Native.LOG.log(System.Logger.Level.DEBUG, e.getMessage());
             return false;

@@ -15,22 +15,13 @@ import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
- * What connected and datagram queue pairs share: posting, completions, and the way down.
+ * What connected and datagram queue pairs share: posting and completions. Its {@link Teardown} ends it.
  *
  * <p>All state is guarded by the endpoint's lock. The native pair is posted to only before {@link #end}, and destroyed
  * only after it, so the data path needs no other guard.
  */
 abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
-    /** How long a device gets to flush. Some never do, or never send the last-WQE event. */
-    private static final long FLUSH_WAIT_NS = 100_000_000;
-
     private static final AtomicLong SERIALS = new AtomicLong();
-
-    private enum Step {
-        RUNNING,
-        FLUSHING,
-        DONE
-    }
 
     final VerbsDevice device;
     final VerbsZone zone;
@@ -49,6 +40,12 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     /** Added to each ID, so that a completion left by an earlier pair of the same number is not taken for ours. */
     private final long base = (SERIALS.incrementAndGet() & 0xff) << 52;
 
+    private final Teardown teardown = new Teardown(this);
+    private final boolean isConnected;
+    private final @Nullable PostedReceives postedReceives;
+    private final @Nullable SilentRun silentRun;
+    private @Nullable StallWatch stallWatch;
+
     private boolean isDeferred;
     private int awaited;
 
@@ -57,19 +54,11 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     private long lastFenced = -1;
     private boolean sendHasFailed;
     private boolean lastReceiveReached;
-    private boolean ending;
-    private boolean closed;
-    private boolean gone;
-    private boolean causeIsSettled;
-    private boolean causeIsGuess;
-    private @Nullable Failure cause;
-
-    // Guarded by the teardown lock, which is taken before all others.
-    private final ReentrantLock teardown = new ReentrantLock();
-    private Step step = Step.RUNNING;
-    private long flushStart;
+    /** Whether posts are turned down. */
+    private boolean halted;
 
     /** @param hiddenSlices the gather entries that the provider adds to each receive */
+    @SuppressWarnings("ConstructorLeaksThis") // The parts only store it.
     Queues(VerbsZone zone, WorkOwner owner, int type, int hiddenSlices, @Nullable VerbsSharedQueue sharedQueue) {
         this.zone = zone;
         this.owner = owner;
@@ -80,10 +69,14 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         sendQueue = (VerbsCompletionQueue) owner.sendCompletions();
         receiveQueue = (VerbsCompletionQueue) owner.receiveCompletions();
         EndpointOptions options = owner.options();
+        isConnected = type == C.IBV_QPT_RC;
+        postedReceives = PostedReceives.ifNeededOn(device.card);
+        int signalEvery = device.card.settings.signalEvery();
+        silentRun = isConnected && signalEvery > 1 ? new SilentRun(this, sendQueue, signalEvery) : null;
         int gather = options.gather();
         var shape = new Qp.Shape(
                 type,
-                options.sendDepth() + 1,
+                options.sendDepth() + device.card.spareSends(),
                 options.receiveDepth(),
                 gather,
                 gather + hiddenSlices,
@@ -110,6 +103,40 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         device.events.route(qp.owned, this);
     }
 
+    /** Notes that the connection is up. A peer timeout that was asked for is kept here if the device has no such timer. */
+    final void established() {
+        if (device.card.isIwarp() || device.card.has(Quirk.IGNORES_TIMERS)) {
+            owner.options().peerTimeout().ifPresent(timeout -> {
+                stallWatch = new StallWatch(this, timeout);
+                stallWatch.start();
+            });
+        }
+    }
+
+    @Override
+    public final boolean postSend(WorkRequest request) {
+        try {
+            return !halted && takeSend(request);
+        } catch (RuntimeException | Error e) {
+            crashed(e);
+            return true;
+        }
+    }
+
+    @Override
+    public final boolean postReceive(WorkRequest request) {
+        try {
+            return !halted && takeReceive(request);
+        } catch (RuntimeException | Error e) {
+            crashed(e);
+            return true;
+        }
+    }
+
+    abstract boolean takeSend(WorkRequest request);
+
+    abstract boolean takeReceive(WorkRequest request);
+
     /** Reports a filled receive. */
     abstract void received(long id, long completion);
 
@@ -119,8 +146,8 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     /** Acts on a request that failed, which has been reported. */
     abstract void requestFailed(Failure failure, boolean inDevice);
 
-    /** Acts on a sign that the device has stopped the pair by itself. */
-    abstract void stoppedByDevice();
+    /** Acts on a sign that the device has stopped the pair by itself, which may come with a guess at the cause. */
+    abstract void stoppedByDevice(@Nullable Failure sign);
 
     /** Does what must come before the pair enters the error state. Called without the lock. */
     abstract void beforeFlush(boolean orderly);
@@ -139,7 +166,7 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     }
 
     final boolean isEnding() {
-        return ending;
+        return teardown.hasBegun();
     }
 
     final long lastCompleted() {
@@ -156,18 +183,14 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         boolean mayInline = lastCompleted >= lastFenced;
         long entry = chain.append(request, WorkId.of(id + base, kind), opcode, fenced, mayInline);
         if (entry == 0) {
-            refuse(request, closedMemory());
+            refuse(request, chain.fault());
         } else {
             lastPosted = id;
+            if (stallWatch != null) {
+                stallWatch.appended(request.length());
+            }
         }
         return entry;
-    }
-
-    static Failure closedMemory() {
-        return Failure.of(
-                Status.LOCAL_ACCESS,
-                "An operation's region or arena was closed before it had finished. "
-                        + WorkId.remedy(Status.LOCAL_ACCESS));
     }
 
     /** Fails a request that never reached the device. */
@@ -182,7 +205,7 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
     /** Sends the chain, or leaves it for later if more is to come. */
     final void ringOrDefer(WorkRequest request) {
         if (!request.flags().has(PostFlags.MORE) || chain.isFull()) {
-            ring();
+            ring(silentRun != null && silentRun.admits(request, chain.size()));
         } else if (!isDeferred) {
             isDeferred = true;
             sendQueue.defer(this);
@@ -196,60 +219,135 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
             Queues next = nextDeferred;
             nextDeferred = null;
             isDeferred = false;
-            ring();
+            ringSafely();
             return next;
         } finally {
             lock.unlock();
         }
     }
 
+    private void ringSafely() {
+        try {
+            ring();
+        } catch (RuntimeException | Error e) {
+            crashed(e);
+        }
+    }
+
     /** Gives the chain to the device. */
     final void ring() {
-        if (ending || chain.isEmpty()) {
+        ring(false);
+    }
+
+    private void ring(boolean silent) {
+        if (halted || chain.isEmpty()) {
             return;
         }
+        int requests = chain.size();
         // siw completes a Write before an earlier Read, so on iWARP one completion does not speak for those before it.
-        int signalled = chain.seal(device.card.isIwarp());
+        int signalled = silent ? 0 : device.card.isIwarp() ? requests : 1;
+        chain.seal(signalled);
         int errno = device.card.table.postSend(qp.owned.address(), chain.first(), chain.refusedOut());
-        if (errno == 0) {
-            awaited += signalled;
+        if (errno != 0) {
+            chainRefused(Math.abs(errno));
             return;
         }
+        expect(signalled);
+        if (silentRun != null && silent) {
+            silentRun.extend(requests, lastPosted);
+        } else if (silentRun != null) {
+            silentRun.ended();
+        }
+    }
+
+    private void expect(int sendCompletions) {
+        awaited += sendCompletions;
+        if (stallWatch != null) {
+            stallWatch.posted(sendCompletions);
+        }
+    }
+
+    private void chainRefused(int errno) {
         long refused = Mem.getLong(chain.refusedOut());
         if (refused == 0) {
-            stoppedByDevice(); // It took the requests, but had no connection to send them on.
+            halt(null); // It took the requests, but had no connection to send them on.
             return;
         }
         long id = WorkId.id(Mem.getLong(refused + Ibv.SendWr.WR_ID)) - base;
-        Failure failure = device.c.failure("post an operation", "ibv_post_send", Math.abs(errno));
-        requestFailed(failure, false);
-        owner.sendFailed(id, failure.status(), Math.abs(errno));
+        Failure failure = device.c.failure("post an operation", "ibv_post_send", errno);
+        if (mayMeanEnded(errno)) {
+            halt(failure);
+        } else {
+            requestFailed(failure, false);
+            owner.sendFailed(id, failure.status(), errno);
+        }
+    }
+
+    private boolean mayMeanEnded(int errno) {
+        return errno == C.EINVAL && device.card.isIwarp() && device.card.has(Quirk.REFUSES_POSTS_AFTER_THE_END);
+    }
+
+    /** Posts nothing more after a request that the device has dropped. The runtime flushes that one at the end. */
+    private void halt(@Nullable Failure sign) {
+        halted |= isConnected;
+        stoppedByDevice(sign);
+    }
+
+    /** Posts the closer of the silent run that ends with this ID. */
+    final void postCloser(long id) {
+        long request = chain.closer(WorkId.of(id + base, WorkId.OTHER));
+        int errno = device.card.table.postSend(qp.owned.address(), request, chain.refusedOut());
+        if (errno == 0) {
+            expect(1);
+        } else {
+            endOnGuess(device.c.failure("post an empty Write", "ibv_post_send", Math.abs(errno)));
+        }
     }
 
     /** Posts the receive that {@link #receives} has been filled with. */
     final void postFilledReceive(WorkRequest request, boolean memoryIsOpen) {
         long id = request.id();
-        Failure failure;
+        Failure failure = VerbsRegion.CLOSED;
         if (memoryIsOpen) {
+            if (postedReceives != null) {
+                postedReceives.add(request);
+            }
             long entry = receives.finish(WorkId.of(id + base, WorkId.RECEIVE));
-            int errno = device.card.table.postReceive(qp.owned.address(), entry, receives.refusedOut());
+            int errno = Math.abs(device.card.table.postReceive(qp.owned.address(), entry, receives.refusedOut()));
             if (errno == 0) {
                 awaited++;
                 return;
             }
-            failure = device.c.failure("post a receive", "ibv_post_recv", Math.abs(errno));
-        } else {
-            failure = closedMemory();
+            reaped(id);
+            failure = device.c.failure("post a receive", "ibv_post_recv", errno);
+            if (mayMeanEnded(errno)) {
+                halt(failure);
+                return;
+            }
         }
         requestFailed(failure, false);
         owner.receiveFailed(id, failure.status(), failure.vendorCode().orElse(0));
     }
 
-    /** Reports one {@code struct ibv_wc}, and tells whether it was a filled receive. */
+    private void reaped(long receive) {
+        if (sharedQueue != null) {
+            sharedQueue.reaped(receive);
+        } else if (postedReceives != null) {
+            postedReceives.remove(receive);
+        }
+    }
+
+    /** Reports one {@code struct ibv_wc}, and tells whether it was a filled receive. The rest of its batch is safe from it. */
     final boolean completed(long completion) {
-        if (gone) {
+        try {
+            return !teardown.isDone() && report(completion);
+        } catch (RuntimeException | Error e) {
+            crashed(e);
             return false;
         }
+    }
+
+    private boolean report(long completion) {
         long workId = Mem.getLong(completion + Ibv.Wc.WR_ID);
         int kind = WorkId.kind(workId);
         long id = WorkId.id(workId);
@@ -260,9 +358,17 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
             }
             awaited -= kind == WorkId.RECEIVE || (workId & WorkId.SIGNALLED) != 0 ? 1 : 0;
         }
+        if (kind == WorkId.RECEIVE) {
+            reaped(id);
+        } else if (stallWatch != null) {
+            stallWatch.completed();
+        }
+        if (silentRun != null && (workId & WorkId.CLOSER) != 0) {
+            silentRun.closerCompleted();
+        }
         int status = Mem.getInt(completion + Ibv.Wc.STATUS);
         if (status != C.IBV_WC_SUCCESS) {
-            failed(id, kind, status, Mem.getInt(completion + Ibv.Wc.VENDOR_ERR));
+            failed(id, workId, status, Mem.getInt(completion + Ibv.Wc.VENDOR_ERR));
             return false;
         }
         if (kind == WorkId.RECEIVE) {
@@ -281,22 +387,18 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
         return false;
     }
 
-    private void failed(long id, int kind, int code, int vendorError) {
+    private void failed(long id, long workId, int code, int vendorError) {
+        int kind = WorkId.kind(workId);
+        boolean isCloser = (workId & WorkId.CLOSER) != 0;
+        boolean isFirst = kind != WorkId.RECEIVE && !sendHasFailed;
+        sendHasFailed |= isFirst;
         Status reported = WorkId.statusOf(code, kind);
         // siw gives an error of its own to the request that our flush cuts short.
-        Status status = causeIsSettled && reported == Status.PROVIDER_ERROR ? Status.FLUSHED : reported;
+        Status status = teardown.isFlushing() && reported == Status.PROVIDER_ERROR ? Status.FLUSHED : reported;
         if (status == Status.FLUSHED) {
-            stoppedByDevice();
+            stoppedByDevice(null);
         } else {
-            String message = "%s failed on %s with '%s' (status %d, vendor error 0x%x). %s"
-                    .formatted(
-                            kind == WorkId.RECEIVE ? "A receive" : "An operation",
-                            device.card.name,
-                            device.c.text(Call.IBV_WC_STATUS_STR, code),
-                            code,
-                            vendorError,
-                            WorkId.remedy(status));
-            requestFailed(Failure.of(status, message).withVendorCode(code), true);
+            requestFailed(WorkId.failure(device.card, workId, status, code, vendorError), true);
         }
         long vendorCode = status == Status.FLUSHED ? 0 : code;
         if (kind == WorkId.RECEIVE) {
@@ -304,18 +406,19 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
             return;
         }
         // Every request that fails has a completion, so those before the first failure, which had none, succeeded.
-        if (!sendHasFailed && !device.card.isIwarp() && id > lastCompleted + 1 && id <= lastPosted) {
-            lastCompleted = id - 1;
-            owner.sendsCompletedThrough(id - 1);
+        long lastGood = isCloser ? id : id - 1;
+        if (isFirst && !device.card.isIwarp() && lastGood > lastCompleted && id <= lastPosted) {
+            lastCompleted = lastGood;
+            owner.sendsCompletedThrough(lastGood);
         }
-        sendHasFailed = true;
-        owner.sendFailed(id, status, vendorCode);
+        if (!isCloser) {
+            owner.sendFailed(id, status, vendorCode);
+        }
     }
 
     @Override
     public void handleAsync(int type) {
-        lock.lock();
-        try {
+        locked(() -> {
             switch (type) {
                 case C.IBV_EVENT_QP_LAST_WQE_REACHED -> lastReceiveReached = true;
                 case C.IBV_EVENT_QP_ACCESS_ERR ->
@@ -327,16 +430,53 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
                     endOnGuess(device.asyncFailure(Status.PROVIDER_ERROR, type, WorkId.remedy(Status.PROVIDER_ERROR)));
                 default -> device.notice(type);
             }
+        });
+    }
+
+    /** Ends the pair from a thread that does not hold its lock. */
+    final void fail(Failure failure) {
+        locked(() -> end(failure));
+    }
+
+    final void locked(Runnable task) {
+        lock.lock();
+        try {
+            task.run();
         } finally {
             lock.unlock();
         }
     }
 
-    /** Ends the pair from a thread that does not hold its lock. */
-    final void fail(Failure failure) {
+    /** Ends the pair after a throw that may have lost a request, which a later completion would pass off as done. */
+    final void crashed(Throwable thrown) {
+        halted = true;
+        teardown.beginAfter(thrown);
+    }
+
+    /** Returns why the pair must end before a region's memory may go, or null if it need not. */
+    @Nullable
+    Failure conflictWithClosing(VerbsRegion region) {
+        return postedReceives != null && postedReceives.anyFills(region)
+                ? PostedReceives.closedUnder("a receive", device.card, "Close an endpoint before its regions.")
+                : null;
+    }
+
+    /** Ends the pair if it could still write to a region, and returns once it cannot. Called without the lock. */
+    final void stopFilling(VerbsRegion region) {
+        if (findConflict(region) != null) {
+            drain(); // The operation may have finished, with nobody looking.
+            Failure conflict = findConflict(region);
+            if (conflict != null) {
+                fail(conflict);
+                awaitGone();
+            }
+        }
+    }
+
+    private @Nullable Failure findConflict(VerbsRegion region) {
         lock.lock();
         try {
-            end(failure);
+            return teardown.isDone() ? null : conflictWithClosing(region);
         } finally {
             lock.unlock();
         }
@@ -344,117 +484,43 @@ abstract class Queues implements WorkQueues, EventLoop.AsyncHandler {
 
     /** Stops posting and starts the way down, which is orderly if there is no cause and none turns up. */
     final void end(@Nullable Failure failure) {
-        if (failure != null && !causeIsSettled && (cause == null || causeIsGuess)) {
-            cause = failure;
-            causeIsGuess = false;
-        }
-        if (!ending) {
-            ending = true;
-            device.schedule(this::advanceInBackground, 0);
-        }
+        halted = true;
+        teardown.begin(failure, false);
     }
 
     /** Ends with a cause that gives way to a better one from a completion or an event. */
     final void endOnGuess(Failure guess) {
-        if (cause == null && !causeIsSettled) {
-            cause = guess;
-            causeIsGuess = true;
-        }
-        end(null);
-    }
-
-    private void advanceInBackground() {
-        if (!advance()) {
-            device.schedule(this::advanceInBackground, 2);
-        }
+        halted = true;
+        teardown.begin(guess, true);
     }
 
     @Override
     public final void close() {
-        lock.lock();
-        try {
-            ring();
-            closed = true;
-            ending = true;
-        } finally {
-            lock.unlock();
-        }
+        locked(() -> {
+            ringSafely();
+            halted = true;
+            teardown.beginClose();
+        });
         awaitGone();
     }
 
     /** Takes a pair that is ending all the way down. Called without the lock. */
     final void awaitGone() {
-        while (!advance()) {
-            // An interrupt would turn the park into a spin, which the flush's deadline bounds.
-            LockSupport.parkNanos(500_000);
+        teardown.await();
+    }
+
+    /** Even flushed, a closer shows which of its run had succeeded. */
+    final void closeSilentRun() {
+        if (silentRun != null) {
+            silentRun.close();
         }
     }
 
-    /** Takes the pair as far down as it can go now, and tells whether it is gone. */
-    private boolean advance() {
-        teardown.lock();
-        try {
-            if (step == Step.RUNNING) {
-                step = Step.FLUSHING;
-                startFlush();
-            }
-            if (step == Step.FLUSHING) {
-                boolean late = System.nanoTime() - flushStart > FLUSH_WAIT_NS;
-                drain();
-                if (late || isFlushed()) {
-                    step = Step.DONE;
-                    finish();
-                }
-            }
-            return step == Step.DONE;
-        } finally {
-            teardown.unlock();
-        }
-    }
-
-    private void startFlush() {
-        // The cause may be waiting in a queue. What the flush itself brings about is not one.
-        var _ = device.events.takeAsyncEvents();
+    final boolean isFlushed() {
         drain();
-        boolean orderly;
-        lock.lock();
-        try {
-            causeIsSettled = true;
-            orderly = cause == null;
-        } finally {
-            lock.unlock();
-        }
-        beforeFlush(orderly);
-        boolean flushes = qp.tryMove(C.IBV_QPS_ERR);
-        // siw has flushed all that it ever will by the time that call returns.
-        flushStart = System.nanoTime() - (flushes && !device.card.isSiw ? 0 : FLUSH_WAIT_NS + 1);
-    }
-
-    private boolean isFlushed() {
         lock.lock();
         try {
             return awaited <= 0 && (sharedQueue == null || lastReceiveReached);
-        } finally {
-            lock.unlock();
-        }
-    }
-
-    private void finish() {
-        // Before as well as after, since some drivers sweep a destroyed pair's completions out of the queue.
-        drain();
-        device.events.forget(qp.owned, this);
-        destroy();
-        drain();
-        device.pairs.remove(this);
-        chain.memory.close();
-        receives.memory.close();
-        lock.lock();
-        try {
-            gone = true;
-            afterLastCompletion();
-            if (!closed) {
-                reportEnd(cause);
-            }
         } finally {
             lock.unlock();
         }

@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import org.itapi.Failure;
 import org.itapi.PostFlags;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.spi.WorkRequest;
@@ -15,15 +16,18 @@ final class SendChain {
     private final long inlineOffset;
     private final long stride;
     private final int capacity;
+    private final boolean inlinesWrites;
     private int count;
+    private Failure fault = VerbsRegion.CLOSED;
 
     SendChain(VerbsZone zone, Qp.Shape shape) {
         this.zone = zone;
         inlineLimit = shape.inline();
         inlineOffset = Ibv.SendWr.SIZE + shape.sendGather() * Ibv.Sge.SIZE;
-        stride = inlineOffset + inlineLimit;
+        stride = inlineOffset + Math.ceilDiv(inlineLimit, Long.BYTES) * (long) Long.BYTES;
+        inlinesWrites = !zone.device.card.has(Quirk.MISSES_INLINE_WRITES);
         capacity = Math.min(MOST_ENTRIES, shape.sends());
-        memory = zone.device.c.allocate(capacity * stride + Long.BYTES);
+        memory = zone.device.c.allocate(capacity * stride + Long.BYTES + Ibv.SendWr.SIZE);
         for (int index = 0; index < capacity; index++) {
             Mem.putLong(entry(index) + Ibv.SendWr.SG_LIST, entry(index) + Ibv.SendWr.SIZE);
         }
@@ -42,6 +46,24 @@ final class SendChain {
         return entry(capacity);
     }
 
+    /** Returns a signalled empty Write, which is apart from the chain. */
+    long closer(long workId) {
+        long entry = refusedOut() + Long.BYTES;
+        Mem.putLong(entry + Ibv.SendWr.WR_ID, workId | WorkId.SIGNALLED | WorkId.CLOSER);
+        Mem.putInt(entry + Ibv.SendWr.OPCODE, C.IBV_WR_RDMA_WRITE);
+        Mem.putInt(entry + Ibv.SendWr.FLAGS, C.IBV_SEND_SIGNALED);
+        return entry;
+    }
+
+    /** Returns why the last {@link #append} gave no entry. */
+    Failure fault() {
+        return fault;
+    }
+
+    int size() {
+        return count;
+    }
+
     boolean isEmpty() {
         return count == 0;
     }
@@ -50,7 +72,7 @@ final class SendChain {
         return count == capacity;
     }
 
-    /** Fills in what all operations have, and returns the entry; or 0 if the request's memory is closed. */
+    /** Fills in what all operations have, and returns the entry; or 0 if the request's memory is gone. */
     long append(WorkRequest request, long workId, int opcode, boolean fenced, boolean mayInline) {
         long entry = entry(count);
         int flags = fenced ? C.IBV_SEND_FENCE : 0;
@@ -63,7 +85,7 @@ final class SendChain {
         int slices;
         if (opcode == C.IBV_WR_BIND_MW || opcode == C.IBV_WR_LOCAL_INV) {
             slices = 0;
-        } else if ((isMessage || opcode == C.IBV_WR_RDMA_WRITE) && mayInline && length > 0 && length <= inlineLimit) {
+        } else if ((isMessage || (opcode == C.IBV_WR_RDMA_WRITE && inlinesWrites)) && mayInline && length > 0 && length <= inlineLimit) {
             flags |= C.IBV_SEND_INLINE;
             slices = stageInline(request, entry);
         } else {
@@ -90,6 +112,7 @@ final class SendChain {
         for (int slice = 0; slice < slices; slice++) {
             var region = (VerbsRegion) request.region(slice);
             if (!region.putSlice(list + slice * Ibv.Sge.SIZE, request.offset(slice), request.sliceLength(slice))) {
+                fault = VerbsRegion.CLOSED;
                 return -1;
             }
         }
@@ -114,7 +137,9 @@ final class SendChain {
         long at = staged;
         for (int slice = 0; slice < request.sliceCount(); slice++) {
             long length = request.sliceLength(slice);
-            if (!((VerbsRegion) request.region(slice)).copyOut(request.offset(slice), at, length)) {
+            Failure failure = ((VerbsRegion) request.region(slice)).copyOut(request.offset(slice), at, length);
+            if (failure != null) {
+                fault = failure;
                 return -1;
             }
             at += length;
@@ -123,17 +148,15 @@ final class SendChain {
         return 1;
     }
 
-    /** Ends the list for posting, asks for a completion of its last request or of each, and returns how many. */
-    int seal(boolean signalEach) {
+    /** Ends the list for posting, and asks for a completion of each of its last so many requests. */
+    void seal(int signalled) {
         Mem.putLong(entry(count - 1) + Ibv.SendWr.NEXT, 0);
         Mem.putLong(refusedOut(), 0);
-        int signalled = signalEach ? count : 1;
         for (int index = count - signalled; index < count; index++) {
             long entry = entry(index);
             Mem.putLong(entry + Ibv.SendWr.WR_ID, Mem.getLong(entry + Ibv.SendWr.WR_ID) | WorkId.SIGNALLED);
             Mem.putInt(entry + Ibv.SendWr.FLAGS, Mem.getInt(entry + Ibv.SendWr.FLAGS) | C.IBV_SEND_SIGNALED);
         }
         count = 0;
-        return signalled;
     }
 }

@@ -26,9 +26,6 @@ final class Survey {
     /** One of the host's addresses, and the device and port that librdmacm puts it on. */
     record Binding(InetAddress address, String networkInterface, String device, int port) {}
 
-    /** An entry of a port's GID table. */
-    record GidEntry(Gid gid, int port, int index, int type) {}
-
     private Survey() {}
 
     static Description describe(Card card, Owned channel) {
@@ -38,7 +35,7 @@ final class Survey {
         try {
             card.context.hold();
             try {
-                List<GidEntry> gids = card.isIwarp() ? List.of() : gids(card);
+                List<GidTable.Entry> gids = card.isIwarp() ? List.of() : GidTable.read(card);
                 for (int number = 1; number <= card.portCount; number++) {
                     ports.add(port(card, number, bindings, gids, problems));
                 }
@@ -61,10 +58,11 @@ final class Survey {
                 List.copyOf(problems),
                 List.copyOf(ports),
                 card.capabilities,
-                card.limits);
+                card.limits,
+                card.sysfs.numaNode());
     }
 
-    private static Port port(Card card, int number, List<Binding> all, List<GidEntry> table, List<String> problems) {
+    private static Port port(Card card, int number, List<Binding> all, List<GidTable.Entry> table, List<String> problems) {
         String name = card.name + "/" + number;
         var addresses = new ArrayList<InetAddress>();
         for (Binding binding : all) {
@@ -74,7 +72,7 @@ final class Survey {
             }
         }
         var gids = new LinkedHashSet<String>();
-        for (GidEntry entry : table) {
+        for (GidTable.Entry entry : table) {
             if (entry.port() == number) {
                 gids.add(entry.gid().toString());
             }
@@ -89,11 +87,12 @@ final class Survey {
                 problems.add(
                         "Port %d of %s is down. Check its cable, and bring its network interface up ('rdma link' names it)."
                                 .formatted(number, card.name));
-            } else if (addresses.isEmpty()) {
+            } else if (addresses.stream().allMatch(InetAddress::isLinkLocalAddress)) {
                 problems.add(
-                        "Port %d of %s has no IP address, which connections need. Give its network interface one (IPoIB on InfiniBand). %s"
-                                .formatted(number, card.name, list(all)));
+                        "Port %d of %s has no IP address%s, which connections need. Give its network interface one (IPoIB on InfiniBand). %s"
+                                .formatted(number, card.name, addresses.isEmpty() ? "" : " beyond its own link", list(all)));
             }
+            Sysfs.Rate rate = state == C.IBV_PORT_DOWN ? Sysfs.Rate.NONE : card.sysfs.rate(number);
             return new Description.PortDescription(
                     number,
                     name,
@@ -101,7 +100,9 @@ final class Survey {
                     List.copyOf(addresses),
                     Card.mtuBytes(Mem.getInt(attr + Ibv.PortAttr.ACTIVE_MTU)),
                     List.copyOf(gids),
-                    partitionKeys(card, number, Mem.getShort(attr + Ibv.PortAttr.PKEY_COUNT), arena));
+                    partitionKeys(card, number, Mem.getShort(attr + Ibv.PortAttr.PKEY_COUNT), arena),
+                    rate.bitsPerSecond(),
+                    rate.lanes());
         }
     }
 
@@ -118,34 +119,6 @@ final class Survey {
             }
         }
         return List.copyOf(keys);
-    }
-
-    /** Returns the GIDs in use on all ports. The caller holds the context. */
-    static List<GidEntry> gids(Card card) {
-        try (Arena arena = Arena.ofConfined()) {
-            int room = 0;
-            for (int port = 1; port <= card.portCount; port++) {
-                room += Mem.getInt(card.queryPort(arena, port) + Ibv.PortAttr.GID_COUNT);
-            }
-            long table = Mem.allocate(arena, room * Ibv.GidEntry.SIZE);
-            long count = card.c.call(
-                    "read the GIDs of " + card.name,
-                    Call._IBV_QUERY_GID_TABLE,
-                    card.context.address(),
-                    table,
-                    room,
-                    0,
-                    Ibv.GidEntry.SIZE);
-            var entries = new ArrayList<GidEntry>();
-            for (long entry = table; entry < table + count * Ibv.GidEntry.SIZE; entry += Ibv.GidEntry.SIZE) {
-                entries.add(new GidEntry(
-                        Gid.at(entry + Ibv.GidEntry.GID),
-                        Mem.getInt(entry + Ibv.GidEntry.PORT),
-                        Mem.getInt(entry + Ibv.GidEntry.INDEX),
-                        Mem.getInt(entry + Ibv.GidEntry.GID_TYPE)));
-            }
-            return entries;
-        }
     }
 
     /** Binds each of the host's addresses for a moment: the one way to ask that works on every kind of link. */

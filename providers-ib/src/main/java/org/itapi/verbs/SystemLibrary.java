@@ -66,8 +66,8 @@ final class SystemLibrary implements Library {
             Optional<MemorySegment> symbol = lookup.find(call.symbol());
             if (symbol.isPresent()) {
                 symbols.put(call, symbol.get());
-            } else if (libraries.length > 0 && call != Call.IBV_ALLOC_MW && call != Call.IBV_DEALLOC_MW) {
-                throw unavailable("The installed rdma-core has no " + call.symbol() + ". Install version 32 or later.");
+            } else if (libraries.length > 0 && !call.isOptional()) {
+                throw unavailable("The installed rdma-core has no " + call.symbol() + ". Install version 23 or later.");
             }
         }
     }
@@ -86,6 +86,11 @@ final class SystemLibrary implements Library {
 
     private static ItException unavailable(String message) {
         return new ItException(Status.ADAPTER_UNAVAILABLE, message);
+    }
+
+    @Override
+    public boolean has(Call call) {
+        return symbols.containsKey(call);
     }
 
     @Override

@@ -19,8 +19,12 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
     private final VerbsDevice device;
     private final boolean forLookups;
     private final AcceptorOwner owner;
-    private final CmId id;
+    private final int backlog;
     private final InetSocketAddress address;
+
+    // Guarded by this object's monitor.
+    private CmId id;
+    private boolean closed;
 
     /** A connection request, which holds its identifier until it is answered. */
     record Request(CmId id, CmEvent event, Route route, ConnectionInfo info) implements IncomingConnection {
@@ -86,15 +90,37 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
         this.device = device;
         this.owner = owner;
         forLookups = portSpace == C.RDMA_PS_UDP;
-        id = device.createId(portSpace);
+        this.backlog = backlog;
+        id = open(wanted);
+        address = id.local();
+    }
+
+    private CmId open(InetSocketAddress wanted) {
+        CmId made = device.createId(forLookups ? C.RDMA_PS_UDP : C.RDMA_PS_TCP);
         try {
-            device.bind(id, wanted);
-            address = id.local();
-            device.events.route(id, this);
-            id.call("listen on " + Sockets.text(address), Call.RDMA_LISTEN, backlog);
+            device.bind(made, wanted);
+            device.events.route(made, this);
+            made.call("listen on " + Sockets.text(made.local()), Call.RDMA_LISTEN, backlog);
+            return made;
         } catch (ItException e) {
-            id.close();
+            made.close();
             throw e;
+        }
+    }
+
+    /** When a bond fails over, the identifier stays on the old port, where no request will come. */
+    private synchronized void listenAgain() {
+        if (closed) {
+            return;
+        }
+        id.close();
+        try {
+            id = open(address);
+        } catch (ItException e) {
+            device.owner.notice(Failure.of(
+                    e.status(),
+                    "The listener on %s has stopped, because its address has moved to another port. %s"
+                            .formatted(Sockets.text(address), e.failure().message())));
         }
     }
 
@@ -107,7 +133,9 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
     public void handle(CmEvent event) {
         CmId request = event.request();
         if (request == null) {
-            if (event.type() != C.RDMA_CM_EVENT_DEVICE_REMOVAL) {
+            if (event.type() == C.RDMA_CM_EVENT_ADDR_CHANGE) {
+                listenAgain();
+            } else if (event.type() != C.RDMA_CM_EVENT_DEVICE_REMOVAL) {
                 device.notice(event);
             }
         } else if (!request.device().equals(device.card.name)) {
@@ -122,7 +150,7 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
             owner.lookedUp(new Question(request, event, request.remote()));
         } else {
             // Two zeros on iWARP are MPA revision 1, which names no depths.
-            boolean named = !device.card.isIwarp() || event.initiatorDepth() != 0 || event.responderResources() != 0;
+            boolean named = !device.card.isIwarp() || (!device.card.has(Quirk.HIDES_PEER_DEPTHS) && (event.initiatorDepth() != 0 || event.responderResources() != 0));
             Route route = Route.of(request, device.card);
             var info = new Link(
                     request.local(),
@@ -137,7 +165,8 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
     }
 
     @Override
-    public void close() {
+    public synchronized void close() {
+        closed = true;
         id.close();
     }
 }

@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import org.itapi.runtime.jvm.RunClock;
 import java.lang.foreign.Arena;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
@@ -20,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHandler {
     private static final int BATCH = 16;
-    private static final long FLUSH_WAIT_NS = 100_000_000;
 
     final Owned cq;
 
@@ -31,6 +31,8 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
     private final EndpointLock lock = new EndpointLock();
     /** The pairs whose chains wait for a doorbell, linked through {@link Queues#nextDeferred}. */
     private final AtomicReference<@Nullable Queues> deferred = new AtomicReference<>();
+
+    private final AtomicReference<@Nullable SilentRun> silentRuns = new AtomicReference<>();
 
     private volatile boolean polled;
     private volatile boolean ticking;
@@ -60,7 +62,7 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
                             capacity,
                             0,
                             channel.address(),
-                            0),
+                            device.nextVector()),
                     Call.IBV_DESTROY_CQ,
                     channel));
             undo.keep();
@@ -132,6 +134,9 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
         }
         // Cleared first, so that a post that defers its chain from here on starts the ticks again.
         ticking = false;
+        for (SilentRun run = silentRuns.getAndSet(null); run != null; ) {
+            run = run.tick();
+        }
         if (polled) {
             polled = false;
             ticking = true;
@@ -157,6 +162,16 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
             head = deferred.get();
             pair.nextDeferred = head;
         } while (!deferred.compareAndSet(head, pair));
+        startTicking();
+    }
+
+    /** Notes a run that the next tick closes, unless a signalled request has followed it by then. */
+    void closeAtTick(SilentRun run) {
+        SilentRun head;
+        do {
+            head = silentRuns.get();
+            run.next = head;
+        } while (!silentRuns.compareAndSet(head, run));
         startTicking();
     }
 
@@ -229,9 +244,9 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
         }
     }
 
-    /** siw never raises the solicited notification, so there every receive counts: better woken in vain than never. */
+    /** Where the solicited notification is never raised, every receive counts: better woken in vain than never. */
     private boolean filtersNotifications() {
-        return solicitedOnly && !device.card.isSiw;
+        return solicitedOnly && !device.card.has(Quirk.NO_SOLICITED_EVENTS);
     }
 
     private void reportSolicited() {
@@ -279,7 +294,7 @@ final class VerbsCompletionQueue implements CompletionQueue, EventLoop.AsyncHand
                     || !qp.tryMove(C.IBV_QPS_ERR)) {
                 return false;
             }
-            for (long start = System.nanoTime(); System.nanoTime() - start < FLUSH_WAIT_NS; ) {
+            for (long start = RunClock.nanos(); RunClock.since(start) < Teardown.FLUSH_WAIT_NS; ) {
                 if (table.poll(cq.address(), 1, batch.address()) <= 0) {
                     LockSupport.parkNanos(100_000);
                 } else if (Mem.getInt(batch.address() + Ibv.Wc.QP_NUM) == qp.number) {

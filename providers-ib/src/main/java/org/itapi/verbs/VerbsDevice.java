@@ -1,5 +1,8 @@
 package org.itapi.verbs;
 
+import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.itapi.runtime.jvm.RunClock;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -46,11 +49,12 @@ final class VerbsDevice implements Device {
     private final ScheduledThreadPoolExecutor control;
     private final ExecutorService blocking;
     private final AtomicReference<@Nullable Failure> failure = new AtomicReference<>();
+    private final AtomicInteger queuesMade = new AtomicInteger();
 
-    VerbsDevice(Native c, String name, DeviceOwner owner) {
+    VerbsDevice(Native c, String name, Settings settings, DeviceOwner owner) {
         this.c = c;
         this.owner = owner;
-        card = new Card(c, name);
+        card = new Card(c, name, settings);
         try (var undo = new Undo()) {
             undo.add(card.context);
             events = new EventLoop(this, card);
@@ -102,6 +106,13 @@ final class VerbsDevice implements Device {
         return Lookup.start(this, service, privateData, timeout);
     }
 
+    /** Returns the completion vector for a new queue. They are used in turn, which spreads the interrupts over cores. */
+    int nextVector() {
+        List<Integer> chosen = card.settings.vectors();
+        int turn = queuesMade.getAndIncrement();
+        return chosen.isEmpty() ? Math.floorMod(turn, card.vectorCount) : chosen.get(Math.floorMod(turn, chosen.size()));
+    }
+
     CmId createId(int portSpace) {
         checkWorking();
         return CmId.create(c, events.cmChannel, portSpace);
@@ -134,7 +145,11 @@ final class VerbsDevice implements Device {
 
     /** Returns a sentence that lists the addresses of all RDMA devices. */
     String addresses() {
-        return Survey.list(Survey.bindings(c, events.cmChannel));
+        return Survey.list(bindings());
+    }
+
+    List<Survey.Binding> bindings() {
+        return Survey.bindings(c, events.cmChannel);
     }
 
     void checkWorking() {
@@ -144,20 +159,33 @@ final class VerbsDevice implements Device {
         }
     }
 
-    /** Runs a short task soon, holding no lock. After the adapter's close there is nothing left for one to do. */
-    @SuppressWarnings("FutureReturnValueIgnored") // The task logs what it throws.
+    /**
+     * Runs a short task, holding no lock, after a delay on the {@link RunClock}. Tasks without one run in order. After the
+     * adapter's close there is nothing left for one to do.
+     */
     void schedule(Runnable task, long delayMillis) {
+        long delayNs = TimeUnit.MILLISECONDS.toNanos(delayMillis);
+        runWhenDue(task, RunClock.nanos() + delayNs, delayNs);
+    }
+
+    @SuppressWarnings("FutureReturnValueIgnored") // The task logs what it throws.
+    private void runWhenDue(Runnable task, long dueNs, long waitNs) {
         try {
             control.schedule(
                     () -> {
                         try {
-                            task.run();
-                        } catch (RuntimeException e) {
+                            long left = waitNs == 0 ? 0 : dueNs - RunClock.nanos();
+                            if (left > 0) {
+                                runWhenDue(task, dueNs, left);
+                            } else {
+                                task.run();
+                            }
+                        } catch (RuntimeException | Error e) {
                             Native.LOG.log(System.Logger.Level.ERROR, "A task of " + card.name + " failed", e);
                         }
                     },
-                    delayMillis,
-                    TimeUnit.MILLISECONDS);
+                    waitNs,
+                    TimeUnit.NANOSECONDS);
         } catch (RejectedExecutionException e) {
             Native.LOG.log(System.Logger.Level.TRACE, "A task came after the close of " + card.name);
         }
@@ -195,10 +223,13 @@ final class VerbsDevice implements Device {
     }
 
     void notice(CmEvent event) {
+        String remedy = event.type() == C.RDMA_CM_EVENT_ADDR_CHANGE
+                ? "The address has moved to another port, as when a bond fails over. Make the endpoint again."
+                : "It needs no action.";
         owner.notice(Failure.of(
                         Status.PROVIDER_ERROR,
-                        "The connection manager reported %s on %s. It needs no action."
-                                .formatted(event.describe(c), card.name))
+                        "The connection manager reported %s on %s. %s"
+                                .formatted(event.describe(c), card.name, remedy))
                 .withVendorCode(event.type()));
     }
 

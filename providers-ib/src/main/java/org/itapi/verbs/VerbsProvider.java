@@ -1,5 +1,9 @@
 package org.itapi.verbs;
 
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -61,7 +65,7 @@ public final class VerbsProvider implements Provider {
     }
 
     private static AdapterInfo describe(Native c, String device) {
-        try (var card = new Card(c, device);
+        try (var card = new Card(c, device, Settings.DEFAULTS);
                 Owned channel = CmId.createChannel(c)) {
             return Survey.describe(card, channel);
         } catch (ItException e) {
@@ -70,27 +74,41 @@ public final class VerbsProvider implements Provider {
     }
 
     @Override
+    public Set<String> settings() {
+        return Settings.NAMES;
+    }
+
+    @Override
     public Device open(String adapter, AdapterOptions options, DeviceOwner owner) {
+        Settings settings = Settings.parse(options.settings());
         String device = (adapter.equals(NAME) ? best() : adapter).substring(PREFIX.length());
         try {
-            return new VerbsDevice(load(), device, owner);
+            return new VerbsDevice(load(), device, settings, owner);
         } catch (ItException e) {
-            Failure failure = Failure.of(Status.ADAPTER_UNAVAILABLE, e.failure().message());
             OptionalLong errno = e.failure().vendorCode();
+            if (errno.isEmpty() && (e.status() == Status.UNSUPPORTED || e.status() == Status.LIMIT_EXCEEDED)) {
+                throw e; // The adapter is there, and has refused a setting.
+            }
+            Failure failure = Failure.of(Status.ADAPTER_UNAVAILABLE, e.failure().message());
             throw new ItException(errno.isPresent() ? failure.withVendorCode(errno.getAsLong()) : failure);
         }
     }
 
-    /** Returns the first adapter with a port that is up. */
+    /** Returns the first adapter with a port that is up and has an address, or failing that with one that is up. */
     private String best() {
-        var problems = new ArrayList<String>();
-        for (AdapterInfo adapter : adapters()) {
-            if (adapter.ports().stream().anyMatch(Port::isUp)) {
-                return adapter.name();
-            }
-            problems.addAll(adapter.problems());
-        }
-        throw new ItException(Status.ADAPTER_UNAVAILABLE, String.join(" ", problems));
+        List<AdapterInfo> all = adapters();
+        return first(all, port -> port.addresses().stream().anyMatch(address -> !address.isLinkLocalAddress()))
+                .or(() -> first(all, _ -> true))
+                .orElseThrow(() -> new ItException(
+                        Status.ADAPTER_UNAVAILABLE,
+                        all.stream().flatMap(adapter -> adapter.problems().stream()).collect(Collectors.joining(" "))));
+    }
+
+    private static Optional<String> first(List<AdapterInfo> adapters, Predicate<Port> suits) {
+        return adapters.stream()
+                .filter(adapter -> adapter.ports().stream().filter(Port::isUp).anyMatch(suits))
+                .map(AdapterInfo::name)
+                .findFirst();
     }
 
     private synchronized Native load() {

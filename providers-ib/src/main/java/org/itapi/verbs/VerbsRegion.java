@@ -1,5 +1,7 @@
 package org.itapi.verbs;
 
+import org.itapi.Failure;
+import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
 import org.itapi.Capability;
 import org.itapi.ItException;
@@ -9,8 +11,13 @@ import org.itapi.spi.Region;
 
 /** Registered memory. */
 final class VerbsRegion implements Region {
-    // The least that Linux has. On larger pages the kernel refuses what this lets through.
-    private static final long PAGE = 4096;
+    static final Failure CLOSED = Failure.of(
+            Status.LOCAL_ACCESS,
+            "An operation's region or arena was closed before it had finished. " + WorkId.remedy(Status.LOCAL_ACCESS));
+
+    private static final Failure PAGE_MISSING = Failure.of(
+            Status.LOCAL_ACCESS,
+            "A page of registered memory is missing: its file was cut short, or its disk is full or failing. Restore the file, and connect again.");
 
     /** The registration for local use and for windows, whose addresses are absolute. */
     final Owned mr;
@@ -22,6 +29,7 @@ final class VerbsRegion implements Region {
     /** The registration whose key peers get: a second one if it is zero-based. */
     private final Owned remote;
 
+    private final boolean takesWindows;
     private final int localKey;
     private final int remoteKey;
     private volatile boolean closed;
@@ -32,30 +40,72 @@ final class VerbsRegion implements Region {
         this.segment = segment;
         address = segment.address();
         Card card = zone.device.card;
-        if (options.zeroBased() && address % PAGE != 0) {
+        if (options.zeroBased() && address % card.pageSize != 0) {
             throw new ItException(
                     Status.UNSUITABLE_MEMORY,
                     "A zero-based region on %s must start on a page, but this one starts %d bytes into one. Align it, or use a zero-based window."
-                            .formatted(card.name, address % PAGE));
+                            .formatted(card.name, address % card.pageSize));
         }
         int local = options.readOnly() || segment.isReadOnly() ? 0 : C.IBV_ACCESS_LOCAL_WRITE;
-        int bind = card.has(Capability.WIDE_WINDOWS) ? C.IBV_ACCESS_MW_BIND : 0;
         int rights = VerbsZone.remoteFlags(options.access());
-        long pd = zone.pd.address();
-        long size = segment.byteSize();
+        int access = local | (options.zeroBased() ? 0 : rights);
+        Owned first;
+        boolean binds = card.bindFlag() != 0;
+        try {
+            first = register(address, access | card.bindFlag());
+        } catch (ItException e) {
+            // The kernel pins for writing whatever a window may be linked to, which a read-only file does not allow.
+            if (e.status() != Status.UNSUITABLE_MEMORY || local != 0 || !binds) {
+                throw e;
+            }
+            first = register(address, access);
+            binds = false;
+        }
+        takesWindows = binds;
         try (var undo = new Undo()) {
-            mr = undo.add(
-                    register(Call.IBV_REG_MR, pd, address, size, local | bind | (options.zeroBased() ? 0 : rights)));
-            remote = options.zeroBased() ? register(Call.IBV_REG_MR_IOVA, pd, address, size, 0, local | rights) : mr;
+            mr = undo.add(first);
+            remote = options.zeroBased() ? register(0, local | rights) : mr;
             undo.keep();
         }
         localKey = Mem.getInt(mr.address() + Ibv.Mr.LKEY);
         remoteKey = Mem.getInt(remote.address() + Ibv.Mr.RKEY);
     }
 
-    private Owned register(Call call, long... arguments) {
-        String purpose = "register " + segment.byteSize() + " bytes on " + zone.device.card.name;
-        return zone.device.c.own(() -> zone.device.c.call(purpose, call, arguments), Call.IBV_DEREG_MR, zone.pd);
+    /** Registers the memory so that peers know its first byte as {@code start}. */
+    private Owned register(long start, int access) {
+        Card card = zone.device.card;
+        long pd = zone.pd.address();
+        long size = segment.byteSize();
+        String purpose = "register " + size + " bytes on " + card.name;
+        return card.c.own(
+                () -> {
+                    if (card.settings.relaxedOrdering()) {
+                        int relaxed = access | C.IBV_ACCESS_RELAXED_ORDERING;
+                        return card.c.call(purpose, Call.IBV_REG_MR_IOVA2, pd, address, size, start, relaxed);
+                    }
+                    return start == address
+                            ? card.c.call(purpose, Call.IBV_REG_MR, pd, address, size, access)
+                            : card.c.call(purpose, Call.IBV_REG_MR_IOVA, pd, address, size, start, access);
+                },
+                Call.IBV_DEREG_MR,
+                zone.pd);
+    }
+
+    @Override
+    public void checkWindow(long length) {
+        Card card = zone.device.card;
+        if (!takesWindows) {
+            throw new ItException(
+                    Status.UNSUITABLE_MEMORY,
+                    "No window can be linked to a read-only mapping on %s. Give the region itself REMOTE_READ, or map the file PRIVATE."
+                            .formatted(card.name));
+        }
+        if (length > 1L << 31 && card.has(Quirk.WINDOWS_UP_TO_2_GIB)) {
+            throw new ItException(
+                    Status.LIMIT_EXCEEDED,
+                    "A window on %s may cover %d bytes, not %d. Use several, or the region's own key."
+                            .formatted(card.name, 1L << 31, length));
+        }
     }
 
     static void putSlice(long sge, long address, long length, int key) {
@@ -70,25 +120,27 @@ final class VerbsRegion implements Region {
         return !closed;
     }
 
-    /** Copies to native memory, and tells whether the region and its arena were still open. */
-    boolean copyOut(long offset, long target, long length) {
+    /** Copies to native memory, or returns why it cannot. */
+    @Nullable
+    Failure copyOut(long offset, long target, long length) {
         if (closed) {
-            return false;
+            return CLOSED;
         }
         try {
             Mem.copy(segment, offset, target, length);
-            return true;
-        } catch (IllegalStateException | InternalError e) {
-            return false; // The latter is what a mapping of a truncated file throws.
+            return null;
+        } catch (IllegalStateException e) {
+            return CLOSED;
+        } catch (InternalError e) {
+            return PAGE_MISSING;
         }
     }
 
-    /** Notes that an iWARP Read fills this region, and returns it. */
-    VerbsRegion usedAsSink() {
+    /** Notes that an operation fills this region which its deregistration would not stop. */
+    void usedAsSink() {
         if (!wasSink) {
             wasSink = true;
         }
-        return this;
     }
 
     @Override
@@ -101,13 +153,8 @@ final class VerbsRegion implements Region {
         closed = true;
         remote.closeNow();
         mr.closeNow();
-        // siw checks a Read's sink only at the first byte, and would go on writing to memory that is about to be freed.
-        if (wasSink && zone.device.card.isSiw) {
-            for (Queues pair : zone.device.pairs.all()) {
-                if (pair instanceof ConnectedQueues connected) {
-                    connected.stopReadsInto(this);
-                }
-            }
+        if (wasSink) {
+            zone.stopFilling(this);
         }
     }
 }

@@ -1,5 +1,10 @@
 package org.itapi.verbs;
 
+import java.util.List;
+import java.util.function.Supplier;
+import org.itapi.Failure;
+import org.itapi.spi.QueuePair;
+import org.jspecify.annotations.Nullable;
 import java.lang.foreign.Arena;
 import org.itapi.ItException;
 import org.itapi.Status;
@@ -13,11 +18,21 @@ final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
     private final VerbsDevice device;
     private final Runnable lowWatermark;
     private final ReceiveSlot slot;
+    private final VerbsZone zone;
+    private final @Nullable PostedReceives posted;
     private boolean closed;
+
+    /** Held while a pair is made, which is slow, and so apart from the monitor that posts need. */
+    private final Object admission = new Object();
+
+    /** Why no pair may use this queue any more. Guarded by {@link #admission}. */
+    private @Nullable Failure spoiled;
 
     VerbsSharedQueue(VerbsZone zone, int depth, int gather, Runnable lowWatermark) {
         this.lowWatermark = lowWatermark;
+        this.zone = zone;
         device = zone.device;
+        posted = PostedReceives.ifNeededOn(device.card);
         if (gather > device.card.maxSharedGather) {
             throw new ItException(
                     Status.LIMIT_EXCEEDED,
@@ -44,6 +59,18 @@ final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
     @Override
     public synchronized void postReceive(WorkRequest request) {
         checkOpen();
+        if (posted != null) {
+            posted.add(request); // First, so that either the region's close sees this, or this sees the close.
+        }
+        try {
+            post(request);
+        } catch (RuntimeException | Error e) {
+            reaped(request.id());
+            throw e;
+        }
+    }
+
+    private void post(WorkRequest request) {
         slot.start();
         if (!slot.add(request, Integer.MAX_VALUE)) {
             throw new ItException(Status.CLOSED, "The receive's region is closed.");
@@ -53,6 +80,52 @@ final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
         if (errno != 0) {
             throw new ItException(device.c.failure("post a shared receive", "ibv_post_srq_recv", Math.abs(errno)));
         }
+    }
+
+    /** Notes that the device no longer has a receive. */
+    void reaped(long id) {
+        if (posted != null) {
+            synchronized (this) {
+                posted.remove(id);
+            }
+        }
+    }
+
+    /** Makes a pair that takes its receives from here. */
+    QueuePair admit(Supplier<QueuePair> maker) {
+        synchronized (admission) {
+            if (spoiled != null) {
+                throw new ItException(spoiled);
+            }
+            return maker.get();
+        }
+    }
+
+    /** A receive cannot be taken back, and any pair could fill it: so one in a closing region ends them all. */
+    void stopFilling(VerbsRegion region) {
+        if (!mayFill(region)) {
+            return;
+        }
+        users().forEach(Queues::drain); // Its message may have come, with nobody looking.
+        if (!mayFill(region)) {
+            return;
+        }
+        Failure cause = PostedReceives.closedUnder(
+                "a shared receive", device.card, "Make a new shared queue, and close a queue before its regions.");
+        synchronized (admission) {
+            spoiled = cause;
+        }
+        List<Queues> users = users();
+        users.forEach(pair -> pair.fail(cause));
+        users.forEach(Queues::awaitGone);
+    }
+
+    private synchronized boolean mayFill(VerbsRegion region) {
+        return posted != null && posted.anyFills(region);
+    }
+
+    private List<Queues> users() {
+        return device.pairs.all().stream().filter(pair -> pair.sharedQueue == this).toList();
     }
 
     @Override
@@ -94,6 +167,7 @@ final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
     @Override
     public synchronized void close() {
         closed = true;
+        zone.sharedQueues.remove(this);
         device.events.forget(srq, this);
         srq.close();
         slot.memory.close();

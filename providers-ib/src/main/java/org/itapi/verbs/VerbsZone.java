@@ -1,5 +1,7 @@
 package org.itapi.verbs;
 
+import java.lang.foreign.Arena;
+import java.util.function.Supplier;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.Set;
@@ -29,6 +31,7 @@ final class VerbsZone implements Zone {
 
     final Set<VerbsWindow> windows = ConcurrentHashMap.newKeySet();
     final Set<DatagramQueues> datagramPairs = ConcurrentHashMap.newKeySet();
+    final Set<VerbsSharedQueue> sharedQueues = ConcurrentHashMap.newKeySet();
 
     private final long blankAddress;
     private final int blankKey;
@@ -48,7 +51,7 @@ final class VerbsZone implements Zone {
 
     /** Registers memory of the provider's own, which the result keeps allocated. */
     static Owned registerOwn(VerbsDevice device, Owned pd, Owned memory, long size) {
-        int access = C.IBV_ACCESS_LOCAL_WRITE | (device.card.has(Capability.WIDE_WINDOWS) ? C.IBV_ACCESS_MW_BIND : 0);
+        int access = C.IBV_ACCESS_LOCAL_WRITE | device.card.bindFlag();
         String purpose = "register " + size + " bytes on " + device.card.name;
         return device.c.own(
                 () -> device.c.call(purpose, Call.IBV_REG_MR, pd.address(), memory.address(), size, access),
@@ -73,6 +76,21 @@ final class VerbsZone implements Zone {
                 | (access.contains(Access.REMOTE_ATOMIC) ? C.IBV_ACCESS_REMOTE_ATOMIC : 0);
     }
 
+    /** Ends whatever could still write to a region that has been deregistered, and returns once nothing can. */
+    void stopFilling(VerbsRegion region) {
+        sharedQueues.forEach(queue -> queue.stopFilling(region));
+        for (Queues pair : device.pairs.all()) {
+            if (pair.zone == this) {
+                pair.stopFilling(region);
+            }
+        }
+    }
+
+    @Override
+    public MemorySegment allocate(long size, Arena arena) {
+        return arena.allocate(size, device.card.pageSize);
+    }
+
     @Override
     public Region register(MemorySegment segment, MemoryOptions options) {
         return new VerbsRegion(this, segment, options);
@@ -87,21 +105,19 @@ final class VerbsZone implements Zone {
 
     @Override
     public SharedQueue createSharedQueue(int depth, int gather, Runnable lowWatermark) {
-        return new VerbsSharedQueue(this, depth, gather, lowWatermark);
+        var queue = new VerbsSharedQueue(this, depth, gather, lowWatermark);
+        sharedQueues.add(queue);
+        return queue;
     }
 
     @Override
     public QueuePair createQueuePair(QueuePairOwner owner) {
-        Set<Access> allowed = owner.options().remoteAccess();
-        if (device.card.isSiw && !(allowed.contains(Access.REMOTE_READ) && allowed.contains(Access.REMOTE_WRITE))) {
-            throw new ItException(
-                    Status.UNSUPPORTED,
-                    device.card.name
-                            + " does not enforce an endpoint's own rights. Leave them all on, and limit the rights of regions.");
-        }
-        var pair = new ConnectedQueues(this, owner);
-        pair.register();
-        return pair;
+        Supplier<QueuePair> maker = () -> {
+            var pair = new ConnectedQueues(this, owner);
+            pair.register();
+            return pair;
+        };
+        return owner.sharedQueue().orElse(null) instanceof VerbsSharedQueue queue ? queue.admit(maker) : maker.get();
     }
 
     @Override

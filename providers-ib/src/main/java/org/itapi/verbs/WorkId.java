@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import org.itapi.Failure;
 import org.itapi.Status;
 
 /** What a work request's 64-bit ID carries, because a failed completion tells nothing else about its request. */
@@ -9,8 +10,10 @@ final class WorkId {
     static final int READ = 2;
     static final int OTHER = 3;
     static final long SIGNALLED = 4;
+    /** Marks the closer of a {@link SilentRun}, which has the ID of that run's last request. */
+    static final long CLOSER = 8;
 
-    private static final int SHIFT = 3;
+    private static final int SHIFT = 4;
 
     private WorkId() {}
 
@@ -19,7 +22,7 @@ final class WorkId {
     }
 
     static long id(long workId) {
-        return workId >> SHIFT;
+        return workId >>> SHIFT;
     }
 
     static int kind(long workId) {
@@ -45,6 +48,19 @@ final class WorkId {
             case C.IBV_WC_FATAL_ERR -> Status.DEVICE_FAILED;
             default -> Status.PROVIDER_ERROR;
         };
+    }
+
+    /** Words a failed completion. */
+    static Failure failure(Card card, long workId, Status status, int code, int vendorError) {
+        String what = (workId & CLOSER) != 0
+                ? "The empty Write that the setting " + Settings.SIGNAL_EVERY + " adds"
+                : kind(workId) == RECEIVE ? "A receive" : "An operation";
+        String text = card.c.text(Call.IBV_WC_STATUS_STR, code);
+        return Failure.of(
+                        status,
+                        "%s failed on %s with '%s' (status %d, vendor error 0x%x). %s"
+                                .formatted(what, card.name, text, code, vendorError, remedy(status)))
+                .withVendorCode(code);
     }
 
     static String remedy(Status status) {

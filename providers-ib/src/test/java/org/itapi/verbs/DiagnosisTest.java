@@ -65,7 +65,7 @@ class DiagnosisTest {
         AdapterInfo info = new VerbsProvider(() -> new SystemLibrary("libm.so.6"))
                 .adapters()
                 .getFirst();
-        assertMentions(info.problems(), "has no ibv_get_device_list", "version 32");
+        assertMentions(info.problems(), "has no ibv_get_device_list", "version 23");
     }
 
     @Test

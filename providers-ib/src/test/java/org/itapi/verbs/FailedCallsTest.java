@@ -151,8 +151,7 @@ class FailedCallsTest {
 
     @Test
     void anIwarpConnectFromATakenPortStartsAgain() {
-        var verbs = new FakeVerbs();
-        verbs.becomeIwarp();
+        var verbs = new FakeVerbs(Personality.CXGB4);
         try (var rig = new Rig(verbs)) {
             var connects = new AtomicInteger();
             verbs.interceptor =

@@ -1,5 +1,7 @@
 package org.itapi.verbs;
 
+import java.util.Map;
+import java.util.Set;
 import java.util.List;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
@@ -18,9 +20,17 @@ public final class FakeProvider implements Provider {
     public FakeProvider() {}
 
     static InterfaceAdapter open(FakeVerbs verbs) {
+        return open(verbs, Map.of());
+    }
+
+    static InterfaceAdapter open(FakeVerbs verbs, Map<String, String> settings) {
+        AdapterOptions options = AdapterOptions.defaults();
+        for (var setting : settings.entrySet()) {
+ options = options.withSetting(setting.getKey(), setting.getValue());
+}
         OPENING.set(verbs);
         try {
-            return InterfaceAdapter.open("fake");
+            return InterfaceAdapter.open("fake", options);
         } finally {
             OPENING.remove();
         }
@@ -42,11 +52,16 @@ public final class FakeProvider implements Provider {
     }
 
     @Override
+    public Set<String> settings() {
+        return new VerbsProvider().settings();
+    }
+
+    @Override
     public Device open(String adapter, AdapterOptions options, DeviceOwner owner) {
         FakeVerbs verbs = OPENING.get();
         if (verbs == null) {
             throw new ItException(Status.ADAPTER_UNAVAILABLE, "Only tests open this adapter.");
         }
-        return new VerbsProvider(() -> verbs).open(VerbsProvider.PREFIX + FakeVerbs.DEVICE, options, owner);
+        return new VerbsProvider(() -> verbs).open(verbs.hasOtherDevice ? VerbsProvider.NAME : VerbsProvider.PREFIX + FakeVerbs.DEVICE, options, owner);
     }
 }

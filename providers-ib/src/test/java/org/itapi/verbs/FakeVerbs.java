@@ -1,5 +1,6 @@
 package org.itapi.verbs;
 
+import java.nio.file.Path;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -18,13 +19,15 @@ import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.ToIntBiFunction;
 
 /**
- * Stands in for libibverbs and librdmacm, for faults that the lab's devices cannot produce. It has one InfiniBand
- * device on the loopback address, answers as a willing peer would unless told otherwise, and notes every use of a
- * pointer that is not live. No data moves.
+ * Stands in for libibverbs and librdmacm, for faults that the lab's devices cannot produce. It has one device
+ * on the loopback address, with a {@link Personality}. It answers as a willing peer would unless told otherwise, and notes every use of a
+ * pointer that is not live. Data moves only where a test delivers it.
  */
 final class FakeVerbs implements Library {
     static final String DEVICE = "fake0";
+    static final String OTHER_DEVICE = "fake1";
     private static final int EFD_SEMAPHORE = 1;
+    private static final Gid GID = new Gid(0, 0xffff7f000001L);
     private static final Set<Call> LIBC = EnumSet.range(Call.EVENTFD, Call.STRERROR);
 
     /** What went wrong in the provider's use of this library. */
@@ -32,6 +35,10 @@ final class FakeVerbs implements Library {
     /** Calls that the peer or the kernel never answers with an event. */
     final Set<Call> silent = ConcurrentHashMap.newKeySet();
 
+    /** The functions that the installed libraries are too old for. */
+    final Set<Call> missing = ConcurrentHashMap.newKeySet();
+
+    final Personality personality;
     final FakeDataPath data = new FakeDataPath(this);
     final Map<String, String> status = new ConcurrentHashMap<>(Map.of("CapEff", "0", "VmPin", "48 kB"));
 
@@ -42,16 +49,32 @@ final class FakeVerbs implements Library {
     volatile int portState = C.IBV_PORT_ACTIVE;
     volatile boolean hasDevice = true;
     volatile boolean sendsLastWqeEvent;
+    /** Whether a device with no address is listed first. */
+    volatile boolean hasOtherDevice;
+    /** Whether the routing table picks that other device, for an identifier that is not bound. */
+    volatile boolean routesElsewhere;
+    /** The ports after the first are down, and have the least MTU. */
+    volatile int portCount = 1;
+
+    volatile int gidsOfAPort = 1;
+    volatile int pageSize = 4096;
+    /** Memory that the kernel cannot pin for writing. */
+    volatile long readOnlyAddress;
+
+    volatile Personality.Depths peerDepths = new Personality.Depths(16, 16);
+    volatile byte[] peerData = {};
 
     private final Library libc = new SystemLibrary();
     private final Arena arena = Arena.ofAuto();
     private final Map<Long, Thing> live = new HashMap<>();
     private final List<Long> order = new ArrayList<>();
     private final Set<Called> called = new HashSet<>();
-    private final long device = memory(256);
+    private final long device = memory(1024);
+    private final long otherDevice = memory(1024);
     private final long cmContext = memory(512);
+    private final long otherContext = memory(512);
+    private final Map<Long, Personality.Depths> ownDepths = new HashMap<>();
     private int nextNumber = 16;
-    private boolean iwarp;
 
     private record Called(long id, Call call) {}
 
@@ -76,19 +99,31 @@ final class FakeVerbs implements Library {
     }
 
     FakeVerbs() {
-        Mem.putBytes(device + Ibv.Device.NAME, DEVICE.getBytes(StandardCharsets.US_ASCII));
-        Mem.putLong(cmContext + Ibv.Context.DEVICE, device);
+        this(Personality.MLX4);
     }
 
-    /** Makes the device an iWARP card. Call it before an adapter is opened. */
-    synchronized void becomeIwarp() {
-        iwarp = true;
-        Mem.putInt(device + Ibv.Device.TRANSPORT, C.IBV_TRANSPORT_IWARP);
+    FakeVerbs(Personality personality) {
+        this.personality = personality;
+        Mem.putBytes(device + Ibv.Device.NAME, DEVICE.getBytes(StandardCharsets.US_ASCII));
+        Mem.putBytes(otherDevice + Ibv.Device.NAME, OTHER_DEVICE.getBytes(StandardCharsets.US_ASCII));
+        Mem.putInt(device + Ibv.Device.TRANSPORT, personality.iwarp ? C.IBV_TRANSPORT_IWARP : C.IBV_TRANSPORT_IB);
+        Mem.putLong(cmContext + Ibv.Context.DEVICE, device);
+        Mem.putLong(otherContext + Ibv.Context.DEVICE, otherDevice);
+    }
+
+    /** Gives the device a folder like its own in sysfs. */
+    void setFolder(Path folder) {
+        Mem.putBytes(device + Ibv.Device.FOLDER, folder.toString().getBytes(StandardCharsets.UTF_8));
     }
 
     /** Nothing is freed before this object is, so that a stale pointer is reported rather than followed into harm. */
     private long memory(long size) {
         return Mem.allocate(arena, size);
+    }
+
+    @Override
+    public boolean has(Call call) {
+        return !missing.contains(call);
     }
 
     @Override
@@ -101,6 +136,12 @@ final class FakeVerbs implements Library {
         int errno = interceptor.applyAsInt(call, arguments);
         if (errno != 0) {
             return failed(call, errno);
+        }
+        if (missing.contains(call)) {
+            misuses.add(call + " is not in the library");
+        }
+        if (call == Call.GETPAGESIZE) {
+            return new Result(pageSize, 0);
         }
         if (call == Call.GETRLIMIT) {
             Mem.putLong(arguments[1], lockLimit);
@@ -122,46 +163,72 @@ final class FakeVerbs implements Library {
     private long verbs(Call call, long[] a) {
         return switch (call) {
             case CALLOC -> make(call, a[1]);
-            case IBV_GET_DEVICE_LIST -> set(make(call, 16), 0, hasDevice ? device : 0);
+            case IBV_GET_DEVICE_LIST -> hasOtherDevice ? set(set(make(call, 24), 0, otherDevice), 8, device) : set(make(call, 16), 0, hasDevice ? device : 0);
             case IBV_OPEN_DEVICE -> {
-                long context = set(makeWithMailbox(call, Ibv.Context.ASYNC_FD), Ibv.Context.DEVICE, device);
+                long context = set(makeWithMailbox(call, Ibv.Context.ASYNC_FD), Ibv.Context.DEVICE, a[0]);
+                Mem.putInt(context + Ibv.Context.VECTOR_COUNT, 4);
                 data.install(context);
                 yield context;
             }
             case IBV_QUERY_DEVICE -> describeDevice(a[1]);
             case IBV_QUERY_PORT -> {
                 use(a[0]);
-                Mem.putInt(a[2] + Ibv.PortAttr.STATE, portState);
-                Mem.putInt(a[2] + Ibv.PortAttr.ACTIVE_MTU, C.IBV_MTU_1024);
+                Mem.putInt(a[2] + Ibv.PortAttr.STATE, a[1] == 1 ? portState : C.IBV_PORT_DOWN);
+                Mem.putInt(a[2] + Ibv.PortAttr.ACTIVE_MTU, a[1] == 1 ? C.IBV_MTU_1024 : 1);
                 Mem.putInt(a[2] + Ibv.PortAttr.MAX_MESSAGE, 1 << 30);
-                Mem.putInt(a[2] + Ibv.PortAttr.GID_COUNT, 1);
+                Mem.putInt(a[2] + Ibv.PortAttr.GID_COUNT, gidsOfAPort);
                 yield 0;
             }
             case _IBV_QUERY_GID_TABLE -> {
                 Mem.putInt(a[1] + Ibv.GidEntry.PORT, 1);
-                yield 1;
+                GID.put(a[1] + Ibv.GidEntry.GID);
+                // libibverbs/cmd_ioctl.h, fill_attr_out.
+                yield a[2] * a[4] > 0xffff ? -C.EINVAL : 1;
+            }
+            case IBV_QUERY_GID -> {
+                (a[1] == 1 && a[2] == 0 ? GID : new Gid(0, 0)).put(a[3]);
+                yield 0;
             }
             case IBV_ALLOC_PD, IBV_CREATE_SRQ, IBV_CREATE_AH -> make(call, 64, a[0]);
-            case IBV_REG_MR, IBV_REG_MR_IOVA -> numbered(make(call, 64, a[0]), Ibv.Mr.LKEY, Ibv.Mr.RKEY);
-            case IBV_ALLOC_MW -> numbered(make(call, 64, a[0]), Ibv.Mw.RKEY);
+            case IBV_REG_MR, IBV_REG_MR_IOVA, IBV_REG_MR_IOVA2 -> {
+                // include/rdma/ib_verbs.h, ib_access_writable.
+                boolean writable = (a[a.length - 1] & (C.IBV_ACCESS_LOCAL_WRITE | C.IBV_ACCESS_MW_BIND)) != 0;
+                yield writable && a[1] == readOnlyAddress
+                        ? -C.EFAULT
+                        : numbered(make(Call.IBV_REG_MR, 64, a[0]), Ibv.Mr.LKEY, Ibv.Mr.RKEY);
+            }
+            case IBV_ALLOC_MW -> personality.makesWindows() ? numbered(make(call, 64, a[0]), Ibv.Mw.RKEY) : -C.EOPNOTSUPP;
             case IBV_CREATE_COMP_CHANNEL -> makeWithMailbox(call, Ibv.CompChannel.FD, a[0]);
             case IBV_CREATE_CQ -> a[3] == 0 ? make(call, 64, a[0]) : make(call, 64, a[3], a[0]);
             case IBV_CREATE_QP -> {
+                long cap = a[1] + Ibv.QpInitAttr.CAP;
+                int sends = Mem.getInt(cap + Ibv.QpCap.MAX_SEND_WR);
+                if (!personality.takesPair(
+                        sends, Mem.getInt(cap + Ibv.QpCap.MAX_SEND_SGE), Mem.getInt(cap + Ibv.QpCap.MAX_INLINE))) {
+                    yield -C.EINVAL;
+                }
                 long sendCq = Mem.getLong(a[1] + Ibv.QpInitAttr.SEND_CQ);
                 long receiveCq = Mem.getLong(a[1] + Ibv.QpInitAttr.RECV_CQ);
                 long srq = Mem.getLong(a[1] + Ibv.QpInitAttr.SRQ);
                 long qp = make(call, 128, a[0], sendCq, receiveCq, srq == 0 ? a[0] : srq);
                 Mem.putInt(qp + Ibv.Qp.NUMBER, nextNumber++);
-                data.created(qp, sendCq, receiveCq);
+                data.created(qp, sendCq, receiveCq, srq, sends);
                 yield qp;
             }
             case IBV_MODIFY_QP -> {
-                if (use(a[0]) && Mem.getInt(a[1] + Ibv.QpAttr.STATE) == C.IBV_QPS_ERR) {
+                if (!use(a[0]) || !data.modify(a[0], a[1], (int) a[2])) {
+                    yield -C.EINVAL;
+                }
+                if (Mem.getInt(a[1] + Ibv.QpAttr.STATE) == C.IBV_QPS_ERR) {
                     data.flush(a[0]);
                     if (sendsLastWqeEvent) {
                         raiseAsync(C.IBV_EVENT_QP_LAST_WQE_REACHED, a[0]);
                     }
                 }
+                yield 0;
+            }
+            case IBV_QUERY_QP -> {
+                Mem.putInt(a[1] + Ibv.QpAttr.STATE, data.pair(a[0]).state);
                 yield 0;
             }
             case IBV_GET_ASYNC_EVENT -> {
@@ -193,7 +260,7 @@ final class FakeVerbs implements Library {
             case RDMA_CREATE_EVENT_CHANNEL -> {
                 return makeWithMailbox(call, Rdma.EventChannel.FD);
             }
-            case RDMA_CREATE_ID -> Mem.putLong(a[1], make(call, 512, a[0]));
+            case RDMA_CREATE_ID -> Mem.putLong(a[1], set(make(call, 512, a[0]), Rdma.CmId.PORT_SPACE, a[3]));
             case RDMA_DESTROY_ID, RDMA_DESTROY_EVENT_CHANNEL -> free(a[0]);
             case RDMA_GET_CM_EVENT -> {
                 return takeCmEvent(a[0], a[1]);
@@ -218,15 +285,30 @@ final class FakeVerbs implements Library {
                 bind(id);
             }
             case RDMA_RESOLVE_ADDR -> {
+                boolean elsewhere = routesElsewhere && !hasCalled(id, Call.RDMA_BIND_ADDR);
                 bind(id);
+                set(id, Rdma.CmId.VERBS, elsewhere ? otherContext : cmContext);
                 answer(call, id, C.RDMA_CM_EVENT_ADDR_RESOLVED);
             }
             case RDMA_RESOLVE_ROUTE -> answer(call, id, C.RDMA_CM_EVENT_ROUTE_RESOLVED);
-            case RDMA_CONNECT ->
-                answer(call, id, iwarp ? C.RDMA_CM_EVENT_ESTABLISHED : C.RDMA_CM_EVENT_CONNECT_RESPONSE);
+            case RDMA_CONNECT -> {
+                ownDepths.put(
+                        id,
+                        new Personality.Depths(
+                                Mem.getByte(a[1] + Rdma.ConnParam.RESPONDER_RESOURCES),
+                                Mem.getByte(a[1] + Rdma.ConnParam.INITIATOR_DEPTH)));
+                boolean isLookup = Mem.getInt(id + Rdma.CmId.PORT_SPACE) == C.RDMA_PS_UDP;
+                answer(call, id, personality.iwarp || isLookup ? C.RDMA_CM_EVENT_ESTABLISHED : C.RDMA_CM_EVENT_CONNECT_RESPONSE);
+            }
             case RDMA_ACCEPT -> answer(call, id, C.RDMA_CM_EVENT_ESTABLISHED);
             case RDMA_DISCONNECT -> answer(call, id, C.RDMA_CM_EVENT_DISCONNECTED);
-            case RDMA_INIT_QP_ATTR -> Mem.putInt(a[2], C.IBV_QP_STATE);
+            case RDMA_INIT_QP_ATTR -> {
+                // core/iwcm.c, iw_cm_init_qp_attr: on iWARP, RTR comes with all rights too.
+                int state = Mem.getInt(a[1] + Ibv.QpAttr.STATE);
+                boolean hasRights = state == C.IBV_QPS_INIT || (state == C.IBV_QPS_RTR && personality.iwarp);
+                Mem.putInt(a[1] + Ibv.QpAttr.ACCESS, C.IBV_ACCESS_REMOTE_READ | C.IBV_ACCESS_REMOTE_WRITE);
+                Mem.putInt(a[2], C.IBV_QP_STATE | (hasRights ? C.IBV_QP_ACCESS_FLAGS : 0));
+            }
             default -> {}
         }
         return 0;
@@ -235,6 +317,7 @@ final class FakeVerbs implements Library {
     private void bind(long id) {
         Mem.putLong(id + Rdma.CmId.VERBS, cmContext);
         Mem.putByte(id + Rdma.CmId.PORT, 1);
+        GID.put(id + Rdma.CmId.SGID);
         Sockets.put(id + Rdma.CmId.SOURCE, new InetSocketAddress(InetAddress.getLoopbackAddress(), 7000));
         Sockets.put(id + Rdma.CmId.DESTINATION, new InetSocketAddress(InetAddress.getLoopbackAddress(), 7001));
     }
@@ -265,8 +348,14 @@ final class FakeVerbs implements Library {
         }
         Mem.putInt(event + Rdma.CmEvent.EVENT, (int) queued[1]);
         Mem.putInt(event + Rdma.CmEvent.STATUS, (int) queued[2]);
-        Mem.putByte(event + Rdma.CmEvent.CONN + Rdma.ConnParam.RESPONDER_RESOURCES, 16);
-        Mem.putByte(event + Rdma.CmEvent.CONN + Rdma.ConnParam.INITIATOR_DEPTH, 16);
+        Personality.Depths own = ownDepths.get(queued[0]);
+        Personality.Depths depths = own == null ? personality.request(peerDepths) : personality.reply(own, peerDepths);
+        long conn = event + Rdma.CmEvent.CONN;
+        Mem.putByte(conn + Rdma.ConnParam.INITIATOR_DEPTH, depths.inbound());
+        Mem.putByte(conn + Rdma.ConnParam.RESPONDER_RESOURCES, depths.outbound());
+        set(conn, Rdma.ConnParam.DATA, memory(256));
+        Mem.putBytes(Mem.getLong(conn + Rdma.ConnParam.DATA), peerData);
+        Mem.putByte(conn + Rdma.ConnParam.DATA_LENGTH, peerData.length + personality.strayBytes());
         Mem.putLong(out, event);
         return 0;
     }
@@ -303,6 +392,12 @@ final class FakeVerbs implements Library {
     /** Returns the calls that made the objects that are still live. */
     synchronized List<Call> leaks() {
         return live.values().stream().map(Thing::madeBy).sorted().toList();
+    }
+
+    synchronized boolean isRegistered(int key) {
+        return live.entrySet().stream()
+                .anyMatch(thing -> thing.getValue().madeBy() == Call.IBV_REG_MR
+                        && Mem.getInt(thing.getKey() + Ibv.Mr.LKEY) == key);
     }
 
     /** Tells whether a pointer is live, and notes a misuse if not. */
@@ -360,13 +455,17 @@ final class FakeVerbs implements Library {
         return object;
     }
 
-    private static long describeDevice(long attr) {
+    private long describeDevice(long attr) {
         for (long member = Ibv.DeviceAttr.MAX_QP; member <= Ibv.DeviceAttr.MAX_SRQ_SGE; member += Integer.BYTES) {
             Mem.putInt(attr + member, 1 << 16);
         }
         Mem.putLong(attr + Ibv.DeviceAttr.MAX_MR_SIZE, -1);
         Mem.putInt(attr + Ibv.DeviceAttr.FLAGS, C.IBV_DEVICE_MEM_WINDOW | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B);
-        Mem.putByte(attr + Ibv.DeviceAttr.PORT_COUNT, 1);
+        Mem.putInt(attr + Ibv.DeviceAttr.VENDOR_ID, personality.vendor);
+        Mem.putInt(attr + Ibv.DeviceAttr.VENDOR_PART_ID, personality.part);
+        Mem.putInt(attr + Ibv.DeviceAttr.MAX_QP_WR, Personality.MAX_QP_WR);
+        Mem.putInt(attr + Ibv.DeviceAttr.MAX_SGE, Personality.MAX_SGE);
+        Mem.putByte(attr + Ibv.DeviceAttr.PORT_COUNT, portCount);
         return 0;
     }
 }

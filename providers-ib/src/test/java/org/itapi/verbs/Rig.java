@@ -1,5 +1,12 @@
 package org.itapi.verbs;
 
+import java.util.Map;
+import org.itapi.Failure;
+import org.itapi.ItException;
+import org.junit.jupiter.api.function.Executable;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -40,9 +47,17 @@ final class Rig implements AutoCloseable {
         this(new FakeVerbs());
     }
 
+    Rig(Personality personality) {
+        this(new FakeVerbs(personality));
+    }
+
     Rig(FakeVerbs verbs) {
+        this(verbs, Map.of());
+    }
+
+    Rig(FakeVerbs verbs, Map<String, String> settings) {
         this.verbs = verbs;
-        adapter = FakeProvider.open(verbs);
+        adapter = FakeProvider.open(verbs, settings);
         zone = adapter.createProtectionZone();
         completions = adapter.createCompletionDispatcher(1024);
         connections = adapter.createConnectionDispatcher(16);
@@ -70,6 +85,28 @@ final class Rig implements AutoCloseable {
         }
         verbs.raiseCm(listenerId, C.RDMA_CM_EVENT_CONNECT_REQUEST, 0);
         return requests.take(PATIENCE);
+    }
+
+    /** Returns the native pair that was made last. */
+    long qp() {
+        return verbs.newest(Call.IBV_CREATE_QP);
+    }
+
+    /** Checks that a call throws a status, with a message that has each of some words. */
+    static void assertRefused(Status status, Executable call, Object... mentions) {
+        assertIs(status, assertThrows(ItException.class, call).failure(), mentions);
+    }
+
+    /** Checks the cause of the next connection event. */
+    void assertEnds(Status status, Object... mentions) {
+        assertIs(status, connections.take(PATIENCE).failure().orElseThrow(), mentions);
+    }
+
+    private static void assertIs(Status status, Failure failure, Object... mentions) {
+        assertEquals(status, failure.status(), failure::message);
+        for (Object mention : mentions) {
+            assertTrue(failure.message().contains(mention.toString()), () -> mention + " is not in: " + failure);
+        }
     }
 
     List<Status> takeStatuses(int count) {

@@ -41,9 +41,9 @@ class TuningTest {
                 .withRetryCount(3)
                 .withPeerTimeout(Duration.ofMillis(300))
                 .withReceiverTimeout(Duration.ofMillis(4));
-        // Code 12 is 0.64 ms, and 4.096 us times 2 to the 14th is 67 ms.
+        // Code 12 is 0.64 ms, and 4.096 us times 2 to the 12th is 17 ms, which a card may make 67.
         var expected = new HashMap<>(
-                Map.of("rnr timer", 12, "rnr retries", 6, "level", 5, "class", 106, "retries", 3, "ack timeout", 14));
+                Map.of("rnr timer", 12, "rnr retries", 6, "level", 5, "class", 106, "retries", 3, "ack timeout", 12));
         try (var rig = new Rig()) {
             rig.verbs.interceptor = this::record;
             rig.request().accept(rig.endpoint(options));
@@ -79,7 +79,7 @@ class TuningTest {
                 IntStream.of(0, 1, 2, 3, 4, 5, 12, 31)
                         .mapToObj(Tuning::timerMicros)
                         .toList());
-        assertEquals(0, Tuning.timerCode(Duration.ofSeconds(Long.MAX_VALUE)));
+        assertEquals(0, Tuning.timerCode(Long.MAX_VALUE));
         assertEquals(1, Tuning.ackExponent(Duration.ofNanos(1), 7));
         assertEquals(31, Tuning.ackExponent(Duration.ofSeconds(Long.MAX_VALUE), 0));
     }
