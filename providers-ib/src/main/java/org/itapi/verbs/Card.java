@@ -1,9 +1,7 @@
 package org.itapi.verbs;
 
-import java.nio.file.Path;
-import java.util.stream.IntStream;
-import org.itapi.EndpointOptions;
 import java.lang.foreign.Arena;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.EnumMap;
@@ -12,7 +10,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.stream.IntStream;
 import org.itapi.Capability;
+import org.itapi.EndpointOptions;
 import org.itapi.ItException;
 import org.itapi.Limit;
 import org.itapi.Status;
@@ -56,19 +56,19 @@ final class Card implements AutoCloseable {
             table = new Table(context.address());
             long device = Mem.getLong(context.address() + Ibv.Context.DEVICE);
             sysfs = new Sysfs(Path.of(Mem.getString(device + Ibv.Device.FOLDER)));
-            transport =
-                    switch (Mem.getInt(device + Ibv.Device.TRANSPORT)) {
-                        case C.IBV_TRANSPORT_IB -> Transport.INFINIBAND;
-                        case C.IBV_TRANSPORT_IWARP -> Transport.IWARP;
-                        default ->
-                            throw new ItException(
-                                    Status.ADAPTER_UNAVAILABLE,
-                                    name
-                                            + " is neither InfiniBand, RoCE nor iWARP, so it has no reliable connections. Use another adapter.");
-                    };
+            transport = switch (Mem.getInt(device + Ibv.Device.TRANSPORT)) {
+                case C.IBV_TRANSPORT_IB -> Transport.INFINIBAND;
+                case C.IBV_TRANSPORT_IWARP -> Transport.IWARP;
+                default ->
+                    throw new ItException(
+                            Status.ADAPTER_UNAVAILABLE,
+                            name
+                                    + " is neither InfiniBand, RoCE nor iWARP, so it has no reliable connections. Use another adapter.");
+            };
             long attr = Mem.allocate(arena, Ibv.DeviceAttr.SIZE);
             c.call("query " + name, Call.IBV_QUERY_DEVICE, context.address(), attr);
-            driver = Driver.of(Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID), Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_PART_ID));
+            driver = Driver.of(
+                    Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_ID), Mem.getInt(attr + Ibv.DeviceAttr.VENDOR_PART_ID));
             invalidatedFlag = C.IBV_WC_WITH_INV | (has(Quirk.KERNELS_INVALIDATE_FLAG) ? C.IBV_WC_IP_CSUM_OK : 0);
             vectorCount = Math.max(1, Mem.getInt(context.address() + Ibv.Context.VECTOR_COUNT));
             portCount = Mem.getByte(attr + Ibv.DeviceAttr.PORT_COUNT);
@@ -202,8 +202,8 @@ final class Card implements AutoCloseable {
         if (isIwarp()) {
             // No device attribute tells of RFC 7306, and librdmacm leaves the MPA options to the driver.
             if (!has(Quirk.LENGTHENS_PRIVATE_DATA)) {
- found.add(Capability.EXACT_PRIVATE_DATA);
-}
+                found.add(Capability.EXACT_PRIVATE_DATA);
+            }
             if (!has(Quirk.SINK_NEEDS_NO_RIGHT)) {
                 found.add(Capability.READ_SINK_NEEDS_REMOTE_WRITE);
             }
@@ -215,8 +215,8 @@ final class Card implements AutoCloseable {
                     Capability.FABRIC_OPTIONS,
                     Capability.RECEIVER_RETRY);
             if (c.has(Call.IBV_REG_MR_IOVA)) {
- found.add(Capability.ZERO_BASED_REGIONS);
-}
+                found.add(Capability.ZERO_BASED_REGIONS);
+            }
             if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_AH) > 0) {
                 found.add(Capability.DATAGRAMS);
                 if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MCAST_GRP) > 0) {
@@ -229,9 +229,10 @@ final class Card implements AutoCloseable {
         }
         if (Mem.getInt(attr + Ibv.DeviceAttr.MAX_MW) > 0 && (flags & C.IBV_DEVICE_MEM_WINDOW) != 0) {
             if (trials.hasWindows(C.IBV_MW_TYPE_1)) {
-found.add(Capability.WIDE_WINDOWS);
-}
-            if ((flags & (C.IBV_DEVICE_MEM_WINDOW_TYPE_2A | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0 && trials.hasWindows(C.IBV_MW_TYPE_2)) {
+                found.add(Capability.WIDE_WINDOWS);
+            }
+            if ((flags & (C.IBV_DEVICE_MEM_WINDOW_TYPE_2A | C.IBV_DEVICE_MEM_WINDOW_TYPE_2B)) != 0
+                    && trials.hasWindows(C.IBV_MW_TYPE_2)) {
                 Collections.addAll(
                         found, Capability.NARROW_WINDOWS, Capability.ZERO_BASED_WINDOWS, Capability.REMOTE_UNLINK);
             }
@@ -264,7 +265,8 @@ found.add(Capability.WIDE_WINDOWS);
         int inline = findInlineSize(trials);
         int requests = Mem.getInt(attr + Ibv.DeviceAttr.MAX_QP_WR);
         if (!has(Quirk.TRUE_QUEUE_DEPTH)) {
-            requests = trials.queueSize(requests, Math.clamp(gather, 1, EndpointOptions.defaults().gather()), inline);
+            requests = trials.queueSize(
+                    requests, Math.clamp(gather, 1, EndpointOptions.defaults().gather()), inline);
         }
         found.put(Limit.QUEUE_DEPTH, (long) Math.max(0, requests - spareSends()));
         found.put(Limit.SHARED_QUEUE_DEPTH, unsigned(attr + Ibv.DeviceAttr.MAX_SRQ_WR));
@@ -288,8 +290,12 @@ found.add(Capability.WIDE_WINDOWS);
 
     /** Returns the attributes of the ports that are up, or of all if none is. A port that is down has a default MTU. */
     private List<Long> portsThatCount(Arena arena) {
-        List<Long> all = IntStream.rangeClosed(1, portCount).mapToObj(number -> queryPort(arena, number)).toList();
-        List<Long> up = all.stream().filter(port -> Mem.getInt(port + Ibv.PortAttr.STATE) == C.IBV_PORT_ACTIVE).toList();
+        List<Long> all = IntStream.rangeClosed(1, portCount)
+                .mapToObj(number -> queryPort(arena, number))
+                .toList();
+        List<Long> up = all.stream()
+                .filter(port -> Mem.getInt(port + Ibv.PortAttr.STATE) == C.IBV_PORT_ACTIVE)
+                .toList();
         return up.isEmpty() ? all : up;
     }
 

@@ -1,9 +1,9 @@
 package org.itapi.verbs;
 
-import java.util.OptionalInt;
 import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import org.itapi.AdapterInfo;
 import org.itapi.Capability;
@@ -35,6 +35,7 @@ record Description(
             implements Port {}
 
     static Description unavailable(String name, String problem) {
-        return new Description(name, Transport.OTHER, false, List.of(problem), List.of(), Set.of(), Map.of(), OptionalInt.empty());
+        return new Description(
+                name, Transport.OTHER, false, List.of(problem), List.of(), Set.of(), Map.of(), OptionalInt.empty());
     }
 }

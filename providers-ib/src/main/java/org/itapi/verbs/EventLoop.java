@@ -10,7 +10,6 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import org.itapi.Failure;
-import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.runtime.jvm.Daemons;
 

@@ -77,7 +77,8 @@ final class Handshake implements CmEvent.Handler {
 
     private void resolve(InetSocketAddress address) {
         tries++;
-        var started = new Resolver(device, C.RDMA_PS_TCP, address, options.timeout().orElseThrow());
+        var started =
+                new Resolver(device, C.RDMA_PS_TCP, address, options.timeout().orElseThrow());
         started.open(options.localAddress(), made -> {
             owner.options().trafficClass().ifPresent(made::setTrafficClass);
             adopt(made, State.RESOLVING);
@@ -278,7 +279,9 @@ final class Handshake implements CmEvent.Handler {
     }
 
     private ConnectionInfo info() {
-        int inbound = device.card.has(Quirk.RAISES_INBOUND_DEPTH) ? Math.max(tuning.inbound, peerOutbound.orElse(0)) : tuning.inbound;
+        int inbound = device.card.has(Quirk.RAISES_INBOUND_DEPTH)
+                ? Math.max(tuning.inbound, peerOutbound.orElse(0))
+                : tuning.inbound;
         return new Link(
                 id().local(),
                 id().remote(),

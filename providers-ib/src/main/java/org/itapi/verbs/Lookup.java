@@ -1,9 +1,9 @@
 package org.itapi.verbs;
 
-import java.util.Optional;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import org.itapi.DatagramAddress;
 import org.itapi.Failure;
@@ -55,7 +55,11 @@ final class Lookup implements CmEvent.Handler {
                 throw new ItException(failureOf(event).withVendorCode(event.status()));
             } else if (resolver.advance(event)) {
                 try (Arena arena = Arena.ofConfined()) {
-                    resolver.id().call("look up " + Sockets.text(service), Call.RDMA_CONNECT, CmId.parameters(arena, privateData));
+                    resolver.id()
+                            .call(
+                                    "look up " + Sockets.text(service),
+                                    Call.RDMA_CONNECT,
+                                    CmId.parameters(arena, privateData));
                 }
             }
         });

@@ -1,8 +1,8 @@
 package org.itapi.verbs;
 
-import org.itapi.Status;
 import java.lang.foreign.Arena;
 import org.itapi.ItException;
+import org.itapi.Status;
 import org.jspecify.annotations.Nullable;
 
 /** A native queue pair. */

@@ -1,8 +1,6 @@
 package org.itapi.verbs;
 
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import org.itapi.EndpointOptions;
 import org.itapi.Failure;
 import org.itapi.Limit;

@@ -85,7 +85,10 @@ final class SendChain {
         int slices;
         if (opcode == C.IBV_WR_BIND_MW || opcode == C.IBV_WR_LOCAL_INV) {
             slices = 0;
-        } else if ((isMessage || (opcode == C.IBV_WR_RDMA_WRITE && inlinesWrites)) && mayInline && length > 0 && length <= inlineLimit) {
+        } else if ((isMessage || (opcode == C.IBV_WR_RDMA_WRITE && inlinesWrites))
+                && mayInline
+                && length > 0
+                && length <= inlineLimit) {
             flags |= C.IBV_SEND_INLINE;
             slices = stageInline(request, entry);
         } else {

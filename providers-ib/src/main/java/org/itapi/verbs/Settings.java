@@ -61,8 +61,16 @@ record Settings(
         refuseIf(signalEvery > 1 && card.isIwarp(), SIGNAL_EVERY, card, iwarp);
         refuseIf(receiverRetries.isPresent() && card.isIwarp(), RNR_RETRIES, card, iwarp);
         refuseIf(receiverTimer.isPresent() && card.isIwarp(), RNR_TIMER, card, iwarp);
-        refuseIf(receiverTimer.isPresent() && card.has(Quirk.IGNORES_TIMERS), RNR_TIMER, card, "its driver ignores the timer");
-        refuseIf(relaxedOrdering && !card.has(Quirk.RELAXES_ORDERING), RELAXED_ORDERING, card, "its driver ignores the flag");
+        refuseIf(
+                receiverTimer.isPresent() && card.has(Quirk.IGNORES_TIMERS),
+                RNR_TIMER,
+                card,
+                "its driver ignores the timer");
+        refuseIf(
+                relaxedOrdering && !card.has(Quirk.RELAXES_ORDERING),
+                RELAXED_ORDERING,
+                card,
+                "its driver ignores the flag");
         refuseIf(
                 relaxedOrdering && !card.c.has(Call.IBV_REG_MR_IOVA2),
                 RELAXED_ORDERING,
@@ -78,7 +86,8 @@ record Settings(
     static ItException beyond(String name, int value, Card card, int most) {
         return new ItException(
                 Status.LIMIT_EXCEEDED,
-                "The setting %s asks for %d, but %s allows at most %d. Use less.".formatted(name, value, card.name, most));
+                "The setting %s asks for %d, but %s allows at most %d. Use less."
+                        .formatted(name, value, card.name, most));
     }
 
     private static void refuseIf(boolean lacking, String name, Card card, String reason) {
@@ -140,7 +149,8 @@ record Settings(
             }
             Matcher time = TIME.matcher(of(RNR_TIMER));
             long micros = time.matches()
-                    ? Math.round(Double.parseDouble(time.group(1)) * (time.group(2).equals("m") ? 1000 : 1))
+                    ? Math.round(
+                            Double.parseDouble(time.group(1)) * (time.group(2).equals("m") ? 1000 : 1))
                     : 0;
             if (micros < Tuning.timerMicros(1) || micros > Tuning.timerMicros(0)) {
                 throw senseless(RNR_TIMER, "a time with its unit, from 10us to 655.36ms");

@@ -62,7 +62,8 @@ final class Survey {
                 card.sysfs.numaNode());
     }
 
-    private static Port port(Card card, int number, List<Binding> all, List<GidTable.Entry> table, List<String> problems) {
+    private static Port port(
+            Card card, int number, List<Binding> all, List<GidTable.Entry> table, List<String> problems) {
         String name = card.name + "/" + number;
         var addresses = new ArrayList<InetAddress>();
         for (Binding binding : all) {
@@ -90,7 +91,11 @@ final class Survey {
             } else if (addresses.stream().allMatch(InetAddress::isLinkLocalAddress)) {
                 problems.add(
                         "Port %d of %s has no IP address%s, which connections need. Give its network interface one (IPoIB on InfiniBand). %s"
-                                .formatted(number, card.name, addresses.isEmpty() ? "" : " beyond its own link", list(all)));
+                                .formatted(
+                                        number,
+                                        card.name,
+                                        addresses.isEmpty() ? "" : " beyond its own link",
+                                        list(all)));
             }
             Sysfs.Rate rate = state == C.IBV_PORT_DOWN ? Sysfs.Rate.NONE : card.sysfs.rate(number);
             return new Description.PortDescription(

@@ -69,11 +69,12 @@ final class Teardown {
 
     void beginAfter(Throwable thrown) {
         try {
-            String message = "The verbs provider failed with %s. The log has its stack trace.";
             begin(
                     thrown instanceof OutOfMemoryError
                             ? HEAP_FULL
-                            : Failure.of(Status.PROVIDER_ERROR, message.formatted(thrown)),
+                            : Failure.of(
+                                    Status.PROVIDER_ERROR,
+                                    "The verbs provider failed with " + thrown + ". The log has its stack trace."),
                     false);
             Native.LOG.log(System.Logger.Level.ERROR, "An endpoint on " + pair.device.card.name + " failed", thrown);
         } catch (OutOfMemoryError e) {

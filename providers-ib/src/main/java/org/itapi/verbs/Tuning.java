@@ -65,15 +65,20 @@ final class Tuning {
     /** Returns how often the peer tries again when we have no receive. An endpoint's own timeout goes before the settings. */
     private int receiverRetries() {
         int forTimeout = owner.receiverTimeout().isZero() ? 0 : RECEIVER_RETRIES;
-        return options.receiverTimeout().isPresent() ? forTimeout : card.settings.receiverRetries().orElse(forTimeout);
+        return options.receiverTimeout().isPresent()
+                ? forTimeout
+                : card.settings.receiverRetries().orElse(forTimeout);
     }
 
     private int receiverTimer() {
         int retries = receiverRetries();
-        int forTimeout = timerCode(retries == Settings.UNLIMITED_RETRIES
-                ? BRIEF_WAIT_MICROS
-                : TimeUnit.MICROSECONDS.convert(owner.receiverTimeout()) / Math.max(1, retries));
-        return options.receiverTimeout().isPresent() ? forTimeout : card.settings.receiverTimer().orElse(forTimeout);
+        int forTimeout = timerCode(
+                retries == Settings.UNLIMITED_RETRIES
+                        ? BRIEF_WAIT_MICROS
+                        : TimeUnit.MICROSECONDS.convert(owner.receiverTimeout()) / Math.max(1, retries));
+        return options.receiverTimeout().isPresent()
+                ? forTimeout
+                : card.settings.receiverTimer().orElse(forTimeout);
     }
 
     /** Returns the {@code struct rdma_conn_param} for a connect or an accept. */
@@ -83,9 +88,7 @@ final class Tuning {
         Mem.putByte(parameters + Rdma.ConnParam.INITIATOR_DEPTH, outbound);
         Mem.putByte(
                 parameters + Rdma.ConnParam.RETRY_COUNT, options.retryCount().orElse(DEFAULT_RETRIES));
-        Mem.putByte(
-                parameters + Rdma.ConnParam.RNR_RETRY_COUNT,
-                receiverRetries());
+        Mem.putByte(parameters + Rdma.ConnParam.RNR_RETRY_COUNT, receiverRetries());
         Mem.putByte(parameters + Rdma.ConnParam.SRQ, pair.sharedQueue == null ? 0 : 1);
         Mem.putInt(parameters + Rdma.ConnParam.QP_NUM, pair.qp.number);
         return parameters;
@@ -118,7 +121,8 @@ final class Tuning {
             int retries = options.retryCount().orElse(Mem.getByte(attr + Ibv.QpAttr.RETRY_COUNT));
             Mem.putByte(attr + Ibv.QpAttr.RETRY_COUNT, retries);
             int forPath = Mem.getByte(attr + Ibv.QpAttr.TIMEOUT);
-            int forPeer = ackExponent(owner.peerTimeout().dividedBy(card.has(Quirk.EXACT_TIMERS) ? 1 : TIMER_SLACK), retries);
+            int forPeer =
+                    ackExponent(owner.peerTimeout().dividedBy(card.has(Quirk.EXACT_TIMERS) ? 1 : TIMER_SLACK), retries);
             Mem.putByte(attr + Ibv.QpAttr.TIMEOUT, forPath == 0 ? forPeer : Math.min(forPath, forPeer));
         });
         return used[0];

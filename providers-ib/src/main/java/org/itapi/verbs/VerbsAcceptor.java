@@ -150,7 +150,9 @@ final class VerbsAcceptor implements Acceptor, CmEvent.Handler {
             owner.lookedUp(new Question(request, event, request.remote()));
         } else {
             // Two zeros on iWARP are MPA revision 1, which names no depths.
-            boolean named = !device.card.isIwarp() || (!device.card.has(Quirk.HIDES_PEER_DEPTHS) && (event.initiatorDepth() != 0 || event.responderResources() != 0));
+            boolean named = !device.card.isIwarp()
+                    || (!device.card.has(Quirk.HIDES_PEER_DEPTHS)
+                            && (event.initiatorDepth() != 0 || event.responderResources() != 0));
             Route route = Route.of(request, device.card);
             var info = new Link(
                     request.local(),

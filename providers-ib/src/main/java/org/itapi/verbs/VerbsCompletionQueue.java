@@ -1,12 +1,12 @@
 package org.itapi.verbs;
 
-import org.itapi.runtime.jvm.RunClock;
 import java.lang.foreign.Arena;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.spi.CompletionQueue;
 import org.itapi.spi.EndpointLock;
 import org.jspecify.annotations.Nullable;

@@ -1,11 +1,9 @@
 package org.itapi.verbs;
 
-import java.util.List;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.itapi.runtime.jvm.RunClock;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -13,6 +11,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Predicate;
 import org.itapi.AdapterInfo;
@@ -23,6 +22,7 @@ import org.itapi.PathInfo;
 import org.itapi.ServiceReply;
 import org.itapi.Status;
 import org.itapi.runtime.jvm.Daemons;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.CompletionQueue;
@@ -110,7 +110,9 @@ final class VerbsDevice implements Device {
     int nextVector() {
         List<Integer> chosen = card.settings.vectors();
         int turn = queuesMade.getAndIncrement();
-        return chosen.isEmpty() ? Math.floorMod(turn, card.vectorCount) : chosen.get(Math.floorMod(turn, chosen.size()));
+        return chosen.isEmpty()
+                ? Math.floorMod(turn, card.vectorCount)
+                : chosen.get(Math.floorMod(turn, chosen.size()));
     }
 
     CmId createId(int portSpace) {
@@ -228,8 +230,7 @@ final class VerbsDevice implements Device {
                 : "It needs no action.";
         owner.notice(Failure.of(
                         Status.PROVIDER_ERROR,
-                        "The connection manager reported %s on %s. %s"
-                                .formatted(event.describe(c), card.name, remedy))
+                        "The connection manager reported %s on %s. %s".formatted(event.describe(c), card.name, remedy))
                 .withVendorCode(event.type()));
     }
 

@@ -1,14 +1,14 @@
 package org.itapi.verbs;
 
-import java.util.Optional;
-import java.util.Set;
-import java.util.function.Predicate;
-import java.util.stream.Collectors;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
+import java.util.stream.Collectors;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.Failure;
@@ -101,7 +101,9 @@ public final class VerbsProvider implements Provider {
                 .or(() -> first(all, _ -> true))
                 .orElseThrow(() -> new ItException(
                         Status.ADAPTER_UNAVAILABLE,
-                        all.stream().flatMap(adapter -> adapter.problems().stream()).collect(Collectors.joining(" "))));
+                        all.stream()
+                                .flatMap(adapter -> adapter.problems().stream())
+                                .collect(Collectors.joining(" "))));
     }
 
     private static Optional<String> first(List<AdapterInfo> adapters, Predicate<Port> suits) {

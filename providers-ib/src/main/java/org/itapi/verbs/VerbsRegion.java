@@ -1,13 +1,12 @@
 package org.itapi.verbs;
 
-import org.itapi.Failure;
-import org.jspecify.annotations.Nullable;
 import java.lang.foreign.MemorySegment;
-import org.itapi.Capability;
+import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.MemoryOptions;
 import org.itapi.Status;
 import org.itapi.spi.Region;
+import org.jspecify.annotations.Nullable;
 
 /** Registered memory. */
 final class VerbsRegion implements Region {

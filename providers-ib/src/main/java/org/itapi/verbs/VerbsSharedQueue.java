@@ -1,15 +1,15 @@
 package org.itapi.verbs;
 
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.function.Supplier;
 import org.itapi.Failure;
-import org.itapi.spi.QueuePair;
-import org.jspecify.annotations.Nullable;
-import java.lang.foreign.Arena;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.spi.QueuePair;
 import org.itapi.spi.SharedQueue;
 import org.itapi.spi.WorkRequest;
+import org.jspecify.annotations.Nullable;
 
 /** A device's shared receive queue. Its monitor keeps calls from meeting its close. */
 final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
@@ -125,7 +125,9 @@ final class VerbsSharedQueue implements SharedQueue, EventLoop.AsyncHandler {
     }
 
     private List<Queues> users() {
-        return device.pairs.all().stream().filter(pair -> pair.sharedQueue == this).toList();
+        return device.pairs.all().stream()
+                .filter(pair -> pair.sharedQueue == this)
+                .toList();
     }
 
     @Override

@@ -1,17 +1,14 @@
 package org.itapi.verbs;
 
 import java.lang.foreign.Arena;
-import java.util.function.Supplier;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.itapi.Access;
-import org.itapi.Capability;
 import org.itapi.DatagramAddress;
-import org.itapi.ItException;
 import org.itapi.MemoryOptions;
-import org.itapi.Status;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;

@@ -53,7 +53,10 @@ class CardConnectionsTest {
             EndpointOptions widest = DEFAULTS.withGather(Personality.MAX_SGE);
             rig.connect(widest.withSendDepth(2977));
             assertRefused(
-                    Status.LIMIT_EXCEEDED, () -> rig.connect(widest.withSendDepth(2978)), "30 slices", "Lower the depth");
+                    Status.LIMIT_EXCEEDED,
+                    () -> rig.connect(widest.withSendDepth(2978)),
+                    "30 slices",
+                    "Lower the depth");
         }
     }
 
@@ -66,7 +69,9 @@ class CardConnectionsTest {
             assertEquals(EndpointState.CONNECTED, rig.connect(DEFAULTS).state());
             assertEquals(1, rig.adapter.path(Rig.ADDRESS.getAddress()).port());
             rig.verbs.peerData = new byte[] {7};
-            assertEquals(7, rig.adapter.lookup(Rig.ADDRESS, new byte[0], Rig.PATIENCE).privateData()[0]);
+            assertEquals(
+                    7,
+                    rig.adapter.lookup(Rig.ADDRESS, new byte[0], Rig.PATIENCE).privateData()[0]);
 
             rig.verbs.interceptor = (call, _) -> call == Call.RDMA_BIND_ADDR ? C.ENODEV : 0;
             rig.endpoint(DEFAULTS).connect(Rig.ADDRESS);
@@ -219,7 +224,8 @@ class CardConnectionsTest {
             rig.requests.take(Rig.PATIENCE).reject();
 
             rig.verbs.raiseCm(listens.join(), C.RDMA_CM_EVENT_ADDR_CHANGE, 0);
-            String notice = rig.errors.take(Rig.PATIENCE).failure().orElseThrow().message();
+            String notice =
+                    rig.errors.take(Rig.PATIENCE).failure().orElseThrow().message();
             assertTrue(notice.contains("has stopped"), notice);
         }
     }
@@ -232,7 +238,8 @@ class CardConnectionsTest {
             long qp = rig.qp();
             var inFirmware = new CompletableFuture<Integer>();
             var answer = new CompletableFuture<Integer>();
-            rig.verbs.interceptor = (call, _) -> call == Call.IBV_MODIFY_QP && inFirmware.complete(0) ? answer.join() : 0;
+            rig.verbs.interceptor =
+                    (call, _) -> call == Call.IBV_MODIFY_QP && inFirmware.complete(0) ? answer.join() : 0;
             try {
                 rig.endpoint(DEFAULTS).connect(Rig.ADDRESS);
                 Rig.await(inFirmware::isDone);

@@ -1,6 +1,5 @@
 package org.itapi.verbs;
 
-import java.nio.charset.StandardCharsets;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
@@ -11,6 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -155,7 +155,8 @@ final class FakeDataPath {
             int flags = Mem.getInt(request + Ibv.SendWr.FLAGS);
             int slices = Mem.getInt(request + Ibv.SendWr.NUM_SGE);
             long slice = Mem.getLong(request + Ibv.SendWr.SG_LIST);
-            boolean inline = (flags & C.IBV_SEND_INLINE) != 0 && verbs.personality.takesInline(request, request == list);
+            boolean inline =
+                    (flags & C.IBV_SEND_INLINE) != 0 && verbs.personality.takesInline(request, request == list);
             var post = new Posted(
                     Mem.getLong(request + Ibv.SendWr.WR_ID),
                     Mem.getInt(request + Ibv.SendWr.OPCODE),
@@ -167,7 +168,8 @@ final class FakeDataPath {
             if (post.opcode() == C.IBV_WR_BIND_MW) {
                 verbs.use(Mem.getLong(request + Ibv.SendWr.MW));
                 verbs.use(Mem.getLong(request + Ibv.SendWr.BIND_INFO + Ibv.BindInfo.MR));
-                errno = verbs.personality.refusesBind(Mem.getLong(request + Ibv.SendWr.BIND_INFO + Ibv.BindInfo.LENGTH));
+                errno = verbs.personality.refusesBind(
+                        Mem.getLong(request + Ibv.SendWr.BIND_INFO + Ibv.BindInfo.LENGTH));
             }
             if (errno != 0) {
                 Mem.putLong(refusedOut, request);
@@ -226,7 +228,8 @@ final class FakeDataPath {
         Pair pair = pairs.get(qp);
         int state = Mem.getInt(attr + Ibv.QpAttr.STATE);
         // hw/mlx5/qp.c, mlx5_ib_modify_qp: only a caller that names SQE gets the command SQERR2RTS.
-        boolean namesSqe = (mask & C.IBV_QP_CUR_STATE) != 0 && Mem.getInt(attr + Ibv.QpAttr.CURRENT_STATE) == C.IBV_QPS_SQE;
+        boolean namesSqe =
+                (mask & C.IBV_QP_CUR_STATE) != 0 && Mem.getInt(attr + Ibv.QpAttr.CURRENT_STATE) == C.IBV_QPS_SQE;
         if (state == C.IBV_QPS_RTS && (pair.state == C.IBV_QPS_SQE) != namesSqe) {
             return false;
         }
@@ -252,7 +255,8 @@ final class FakeDataPath {
                 place.run();
             }
             int status = fits ? C.IBV_WC_SUCCESS : C.IBV_WC_LOC_PROT_ERR;
-            queueOf(pair.receiveCq).add(new Entry(receive.workId(), status, qp, message.length, later ? place : () -> {}));
+            queueOf(pair.receiveCq)
+                    .add(new Entry(receive.workId(), status, qp, message.length, later ? place : () -> {}));
         }
     }
 

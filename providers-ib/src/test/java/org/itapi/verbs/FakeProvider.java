@@ -1,8 +1,8 @@
 package org.itapi.verbs;
 
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.List;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.InterfaceAdapter;
@@ -26,8 +26,8 @@ public final class FakeProvider implements Provider {
     static InterfaceAdapter open(FakeVerbs verbs, Map<String, String> settings) {
         AdapterOptions options = AdapterOptions.defaults();
         for (var setting : settings.entrySet()) {
- options = options.withSetting(setting.getKey(), setting.getValue());
-}
+            options = options.withSetting(setting.getKey(), setting.getValue());
+        }
         OPENING.set(verbs);
         try {
             return InterfaceAdapter.open("fake", options);
@@ -62,6 +62,10 @@ public final class FakeProvider implements Provider {
         if (verbs == null) {
             throw new ItException(Status.ADAPTER_UNAVAILABLE, "Only tests open this adapter.");
         }
-        return new VerbsProvider(() -> verbs).open(verbs.hasOtherDevice ? VerbsProvider.NAME : VerbsProvider.PREFIX + FakeVerbs.DEVICE, options, owner);
+        return new VerbsProvider(() -> verbs)
+                .open(
+                        verbs.hasOtherDevice ? VerbsProvider.NAME : VerbsProvider.PREFIX + FakeVerbs.DEVICE,
+                        options,
+                        owner);
     }
 }

@@ -1,10 +1,10 @@
 package org.itapi.verbs;
 
-import java.nio.file.Path;
 import java.lang.foreign.Arena;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -163,7 +163,10 @@ final class FakeVerbs implements Library {
     private long verbs(Call call, long[] a) {
         return switch (call) {
             case CALLOC -> make(call, a[1]);
-            case IBV_GET_DEVICE_LIST -> hasOtherDevice ? set(set(make(call, 24), 0, otherDevice), 8, device) : set(make(call, 16), 0, hasDevice ? device : 0);
+            case IBV_GET_DEVICE_LIST ->
+                hasOtherDevice
+                        ? set(set(make(call, 24), 0, otherDevice), 8, device)
+                        : set(make(call, 16), 0, hasDevice ? device : 0);
             case IBV_OPEN_DEVICE -> {
                 long context = set(makeWithMailbox(call, Ibv.Context.ASYNC_FD), Ibv.Context.DEVICE, a[0]);
                 Mem.putInt(context + Ibv.Context.VECTOR_COUNT, 4);
@@ -197,7 +200,8 @@ final class FakeVerbs implements Library {
                         ? -C.EFAULT
                         : numbered(make(Call.IBV_REG_MR, 64, a[0]), Ibv.Mr.LKEY, Ibv.Mr.RKEY);
             }
-            case IBV_ALLOC_MW -> personality.makesWindows() ? numbered(make(call, 64, a[0]), Ibv.Mw.RKEY) : -C.EOPNOTSUPP;
+            case IBV_ALLOC_MW ->
+                personality.makesWindows() ? numbered(make(call, 64, a[0]), Ibv.Mw.RKEY) : -C.EOPNOTSUPP;
             case IBV_CREATE_COMP_CHANNEL -> makeWithMailbox(call, Ibv.CompChannel.FD, a[0]);
             case IBV_CREATE_CQ -> a[3] == 0 ? make(call, 64, a[0]) : make(call, 64, a[3], a[0]);
             case IBV_CREATE_QP -> {
@@ -298,7 +302,10 @@ final class FakeVerbs implements Library {
                                 Mem.getByte(a[1] + Rdma.ConnParam.RESPONDER_RESOURCES),
                                 Mem.getByte(a[1] + Rdma.ConnParam.INITIATOR_DEPTH)));
                 boolean isLookup = Mem.getInt(id + Rdma.CmId.PORT_SPACE) == C.RDMA_PS_UDP;
-                answer(call, id, personality.iwarp || isLookup ? C.RDMA_CM_EVENT_ESTABLISHED : C.RDMA_CM_EVENT_CONNECT_RESPONSE);
+                answer(
+                        call,
+                        id,
+                        personality.iwarp || isLookup ? C.RDMA_CM_EVENT_ESTABLISHED : C.RDMA_CM_EVENT_CONNECT_RESPONSE);
             }
             case RDMA_ACCEPT -> answer(call, id, C.RDMA_CM_EVENT_ESTABLISHED);
             case RDMA_DISCONNECT -> answer(call, id, C.RDMA_CM_EVENT_DISCONNECTED);

@@ -80,8 +80,11 @@ class LostWorkTest {
             endpoint.postSend(LocalBuffer.gather(rig.region.slice(0, 8), mapped.slice(0, 1 + random.nextInt(56))), 1);
 
             rig.assertEnds(Status.LOCAL_ACCESS, "file was cut short");
-            assertEquals(expected, card.posted.stream().map(FakeDataPath.Posted::inline).toList());
-            assertEquals(Status.LOCAL_ACCESS, rig.takeStatuses(expected.size() + 1).getLast());
+            assertEquals(
+                    expected,
+                    card.posted.stream().map(FakeDataPath.Posted::inline).toList());
+            assertEquals(
+                    Status.LOCAL_ACCESS, rig.takeStatuses(expected.size() + 1).getLast());
             endpoint.reset();
         }
     }

@@ -10,20 +10,20 @@ enum Personality {
     MLX4(0x02c9, 0x1007, false),
 
     MLX5(0x02c9, 0x1017, false) {
-        /** {@code providers/mlx5/verbs.c}, {@code mlx5_calc_sq_size}: the limit counts blocks of 64 bytes. */
+        // providers/mlx5/verbs.c, mlx5_calc_sq_size: the limit counts blocks of 64 bytes.
         @Override
         boolean takesPair(int sends, int gather, int inline) {
             int request = roundUp(192 + Math.max(16 * gather, inline == 0 ? 0 : roundUp(4 + inline, 16)), 64);
             return request <= 1024 && (long) sends * request <= 64L * MAX_QP_WR;
         }
 
-        /** {@code providers/mlx5/cq.c}, {@code handle_responder}, and {@code qp.c}, {@code copy_to_scat}. */
+        // providers/mlx5/cq.c, handle_responder, and qp.c, copy_to_scat.
         @Override
         boolean copiesInPoll(int length) {
             return length <= 32;
         }
 
-        /** {@code providers/mlx5/qp.c}, {@code set_bind_wr}. */
+        // providers/mlx5/qp.c, set_bind_wr.
         @Override
         int refusesBind(long length) {
             return length > 1L << 31 ? C.EOPNOTSUPP : 0;
@@ -31,7 +31,7 @@ enum Personality {
     },
 
     IRDMA_ROCE(0x8086, 0x1592, false) {
-        /** {@code hw/irdma/verbs.c}: {@code rd_en} and {@code wr_rdresp_en} start true, and nothing clears them. */
+        // hw/irdma/verbs.c: rd_en and wr_rdresp_en start true, and nothing clears them.
         @Override
         int rights(int asked) {
             return READ_AND_WRITE;
@@ -45,25 +45,25 @@ enum Personality {
             return IRDMA_ROCE.rights(asked);
         }
 
-        /** {@code providers/irdma/i40iw_hw.h}, {@code I40IW_MAX_INLINE_DATA_SIZE}. */
+        // providers/irdma/i40iw_hw.h, I40IW_MAX_INLINE_DATA_SIZE.
         @Override
         boolean takesPair(int sends, int gather, int inline) {
             return inline <= 48 && super.takesPair(sends, gather, inline);
         }
 
-        /** {@code hw/irdma/cm.c}, {@code irdma_get_cmevent_info}: its own depths, the outbound one negotiated. */
+        // hw/irdma/cm.c, irdma_get_cmevent_info: its own depths, the outbound one negotiated.
         @Override
         Depths reply(Depths own, Depths peer) {
             return new Depths(own.inbound(), Math.min(own.outbound(), peer.inbound()));
         }
 
-        /** {@code hw/irdma/cm.c}, {@code irdma_send_cm_event}: its own inbound depth, and no other. */
+        // hw/irdma/cm.c, irdma_send_cm_event: its own inbound depth, and no other.
         @Override
         Depths request(Depths peer) {
             return new Depths(64, 0);
         }
 
-        /** {@code hw/irdma/cm.c}, {@code irdma_parse_mpa}: the length still counts the depths. */
+        // hw/irdma/cm.c, irdma_parse_mpa: the length still counts the depths.
         @Override
         int strayBytes() {
             return 4;
@@ -71,13 +71,13 @@ enum Personality {
     },
 
     BNXT_RE(0x14e4, 0x1750, false) {
-        /** {@code hw/bnxt_re/ib_verbs.c}, {@code bnxt_re_modify_qp}. */
+        // hw/bnxt_re/ib_verbs.c, bnxt_re_modify_qp.
         @Override
         int rights(int asked) {
             return asked | READ_AND_WRITE;
         }
 
-        /** {@code providers/bnxt_re/main.c} has no {@code alloc_mw}, though the kernel reports windows. */
+        // providers/bnxt_re/main.c has no alloc_mw, though the kernel reports windows.
         @Override
         boolean makesWindows() {
             return false;
@@ -85,19 +85,19 @@ enum Personality {
     },
 
     CXGB4(0x1425, 0x6407, true) {
-        /** {@code hw/cxgb4/qp.c}, {@code c4iw_ib_modify_qp}; and {@code core/iwcm.c} grants both at the connect. */
+        // hw/cxgb4/qp.c, c4iw_ib_modify_qp; and core/iwcm.c grants both at the connect.
         @Override
         int rights(int asked) {
             return READ_AND_WRITE;
         }
 
-        /** {@code providers/cxgb4/qp.c}, {@code t4_wq_in_error} in both posts. */
+        // providers/cxgb4/qp.c, t4_wq_in_error in both posts.
         @Override
         int answersPostInError() {
             return -C.EINVAL;
         }
 
-        /** {@code providers/cxgb4/qp.c}, {@code post_write_cmpl}: it builds a gather list whatever the flags. */
+        // providers/cxgb4/qp.c, post_write_cmpl: it builds a gather list whatever the flags.
         @Override
         boolean takesInline(long request, boolean isFirst) {
             long next = Mem.getLong(request + Ibv.SendWr.NEXT);

@@ -1,16 +1,14 @@
 package org.itapi.verbs;
 
-import java.util.Map;
-import org.itapi.Failure;
-import org.itapi.ItException;
-import org.junit.jupiter.api.function.Executable;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
@@ -21,11 +19,14 @@ import org.itapi.ConnectionRequest;
 import org.itapi.Endpoint;
 import org.itapi.EndpointOptions;
 import org.itapi.EventDispatcher;
+import org.itapi.Failure;
 import org.itapi.InterfaceAdapter;
+import org.itapi.ItException;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
+import org.junit.jupiter.api.function.Executable;
 
 /** An adapter on a {@link FakeVerbs}, with what a test needs. Closing it shows that nothing was misused or leaked. */
 final class Rig implements AutoCloseable {

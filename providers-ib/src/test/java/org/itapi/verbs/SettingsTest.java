@@ -39,7 +39,9 @@ class SettingsTest {
 
             assertEquals(
                     List.of(220, 0),
-                    verbs.data.posted.stream().map(post -> post.inline().length()).toList());
+                    verbs.data.posted.stream()
+                            .map(post -> post.inline().length())
+                            .toList());
         }
     }
 
@@ -132,7 +134,8 @@ class SettingsTest {
     @Test
     void anyTextIsTakenOrRefusedByName() {
         var random = new Random(15);
-        List<String> parts = List.of("0", "7", "99999999999", "-", ",", ".", " ", "us", "ms", "all", "on", "\u0663", "%s");
+        List<String> parts =
+                List.of("0", "7", "99999999999", "-", ",", ".", " ", "us", "ms", "all", "on", "\u0663", "%s");
         int taken = 0;
         for (String name : Settings.NAMES.stream().sorted().toList()) {
             for (int round = 0; round < 500; round++) {

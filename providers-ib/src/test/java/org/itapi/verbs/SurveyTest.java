@@ -52,8 +52,8 @@ class SurveyTest {
         "2.5 Gb/sec (1X SDR), -1, 2500000000, 1, ",
         "nonsense, nonsense, 0, 0, "
     })
-    void speedWidthAndNodeComeFromSysfs(String rate, String node, long bits, int lanes, Integer expected, @TempDir Path folder)
-            throws IOException {
+    void speedWidthAndNodeComeFromSysfs(
+            String rate, String node, long bits, int lanes, Integer expected, @TempDir Path folder) throws IOException {
         Files.writeString(Files.createDirectories(folder.resolve("ports/1")).resolve("rate"), rate + "\n");
         Files.writeString(Files.createDirectories(folder.resolve("device")).resolve("numa_node"), node + "\n");
         verbs.setFolder(folder);

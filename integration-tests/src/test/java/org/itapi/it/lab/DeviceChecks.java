@@ -27,6 +27,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.itapi.Access;
 import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
 import org.itapi.AddressHandle;
 import org.itapi.AsyncEvent;
 import org.itapi.Capability;
@@ -41,6 +42,7 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.Limit;
 import org.itapi.LocalMemoryRegion;
+import org.itapi.MemoryOptions;
 import org.itapi.PathInfo;
 import org.itapi.Port;
 import org.itapi.PostFlags;
@@ -70,6 +72,8 @@ public final class DeviceChecks {
         run("postingAndPollingAllocateNothing", checks::postingAndPollingAllocateNothing);
         run("closingAnyHandleUnderTrafficIsSafe", checks::closingAnyHandleUnderTrafficIsSafe);
         run("closingASinkStopsAReadUnderWay", checks::closingASinkStopsAReadUnderWay);
+        run("settingsWorkOrAreRefused", checks::settingsWorkOrAreRefused);
+        run("hugePagesCarryData", checks::hugePagesCarryData);
         run("connectsOverIpv6", checks::connectsOverIpv6);
         run("aSilentListenerDelaysNobody", checks::aSilentListenerDelaysNobody);
         assertEquals(handlers, signalHandlers());
@@ -149,6 +153,11 @@ public final class DeviceChecks {
             assertEquals(device.networkInterface, port.name());
             assertEquals(address, port.addresses().getFirst());
             assertEquals(number(devinfo, "active_mtu"), port.mtu());
+            Matcher link = Pattern.compile("active_width:\\s+(\\d+)X.*\\s+active_speed:\\s+([\\d.]+) Gbps")
+                    .matcher(devinfo);
+            assertTrue(link.find(), devinfo);
+            assertEquals(Integer.parseInt(link.group(1)), port.lanes());
+            assertEquals(Math.round(Double.parseDouble(link.group(2)) * 1e9) * port.lanes(), port.bitsPerSecond());
             assertEquals(number(devinfo, "pkey_tbl_len"), port.partitionKeys().size());
             assertEquals(
                     devinfo.lines().filter(line -> line.contains("GID[")).count(),
@@ -269,6 +278,57 @@ public final class DeviceChecks {
             Status status = loop.completions.take(Loop.PATIENCE).status();
             assertEquals(7, memory.get(ValueLayout.JAVA_BYTE, size - 1), "after a Read that ended with " + status);
             System.out.println("The Read ended with " + status);
+        }
+    }
+
+    private void settingsWorkOrAreRefused() throws InterruptedException {
+        AdapterOptions tuned = AdapterOptions.defaults()
+                .withSetting("inline-size", "80")
+                .withSetting("completion-vectors", "0")
+                .withSetting("signal-every", "8")
+                .withSetting("rnr-retries", "unlimited")
+                .withSetting("rnr-timer", "20ms");
+        if (device == LabDevice.SIW) {
+            ItException refusal = assertThrows(ItException.class, () -> InterfaceAdapter.open(device.adapter(), tuned));
+            assertEquals(Status.UNSUPPORTED, refusal.status());
+            return;
+        }
+        try (var loop = new Loop(InterfaceAdapter.open(device.adapter(), tuned), address, EndpointOptions.defaults())) {
+            loop.memory.segment().asSlice(0, 80).fill((byte) 5);
+            for (int at = 1; at <= 20; at++) {
+                RemoteBuffer target = loop.memory.remoteBuffer().slice(80L * at, 80);
+                loop.active.postWrite(loop.memory.slice(0, 80), target, 1, PostFlags.UNSIGNALLED);
+            }
+            loop.active.postSend(loop.memory.slice(0, 80), 2, PostFlags.UNSIGNALLED);
+            Thread.sleep(500); // Far beyond six retries of that timer.
+            loop.passive.postReceive(loop.memory.slice(80 * 21, 80), 3);
+            assertEquals(3, loop.completions.take(Loop.PATIENCE).orThrow().cookie());
+            assertEquals(
+                    80 * 22,
+                    loop.memory.segment().mismatch(Arena.ofAuto().allocate(8192).fill((byte) 5)));
+
+            // It waits for the unsignalled posts, whose end only the provider's empty Write shows.
+            loop.active.disconnect();
+            for (int side = 0; side < 2; side++) {
+                assertEquals(
+                        ConnectionEvent.Kind.DISCONNECTED,
+                        loop.connections.take(Loop.PATIENCE).kind());
+            }
+            assertEquals(0, loop.completions.poll(view -> {}, 1));
+        }
+    }
+
+    private void hugePagesCarryData() throws Exception {
+        shell("echo 2 > /proc/sys/vm/nr_hugepages");
+        try (Loop loop = loop()) {
+            LocalMemoryRegion huge = loop.zone.allocate(
+                    3 << 20, MemoryOptions.of(Access.REMOTE_READ).withHugePages(true));
+            assertEquals(0, number(shell("cat /proc/meminfo"), "HugePages_Free"));
+            long acrossPages = (2 << 20) - 2;
+            huge.segment().setString(acrossPages, "huge");
+            loop.active.postRead(loop.memory.slice(0, 5), huge.remoteBuffer().slice(acrossPages, 5), 1);
+            loop.completions.take(Loop.PATIENCE).orThrow();
+            assertEquals("huge", loop.memory.segment().getString(0));
         }
     }
 

@@ -29,7 +29,11 @@ final class Loop implements AutoCloseable {
     final Endpoint passive;
 
     Loop(String name, InetAddress address, EndpointOptions options) {
-        adapter = InterfaceAdapter.open(name);
+        this(InterfaceAdapter.open(name), address, options);
+    }
+
+    Loop(InterfaceAdapter adapter, InetAddress address, EndpointOptions options) {
+        this.adapter = adapter;
         zone = adapter.createProtectionZone();
         completions = adapter.createCompletionDispatcher(512);
         connections = adapter.createConnectionDispatcher(4);

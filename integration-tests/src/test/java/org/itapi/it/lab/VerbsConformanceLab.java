@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeSet;
@@ -26,8 +27,7 @@ class VerbsConformanceLab {
             Map.of(
                     "LMR-5", "read_only_mapping_is_refused",
                     "CONNECT-18", "inbound_read_depth_is_raised",
-                    "EVD-9", "solicited_send_raises_no_event",
-                    "PROTECT-8", "queue_pair_rights_are_ignored"));
+                    "EVD-9", "solicited_send_raises_no_event"));
 
     private record Line(String id, String outcome, String reason) {
         static Line parse(String text) {
@@ -41,6 +41,10 @@ class VerbsConformanceLab {
     @Timeout(value = 40, unit = TimeUnit.MINUTES)
     void onlyTheDriversFaultsFail(LabDevice device) throws Exception {
         Map<String, String> faults = DRIVER_FAULTS.get(device);
+        var checks = new ArrayList<>(faults.values());
+        if (device == LabDevice.SIW) {
+            checks.add("queue_pair_rights_are_ignored"); // Why it has NO_ENDPOINT_RIGHTS.
+        }
         Path probe = LabRun.scratch().resolve("driver-faults-" + device.device);
         Path report = LabRun.scratch().resolve(device.device + ".json");
         String guest = device.variables()
@@ -52,7 +56,7 @@ class VerbsConformanceLab {
                 lab-java %s %s '%s' %s
                 """.formatted(
                                 probe,
-                                String.join(" ", faults.values()),
+                                String.join(" ", checks),
                                 KitRun.class.getName(),
                                 device,
                                 report,
@@ -65,9 +69,8 @@ class VerbsConformanceLab {
                 .run()
                 .orFail();
 
-        faults.values()
-                .forEach(fault -> assertTrue(
-                        output.contains(fault + ": present"), () -> fault + " is mended: take it off the list"));
+        checks.forEach(fault ->
+                assertTrue(output.contains(fault + ": present"), () -> fault + " is mended: take it off the list"));
         List<Line> lines = output.lines()
                 .filter(line -> line.startsWith(KitRun.PREFIX))
                 .map(Line::parse)
