@@ -6,11 +6,13 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.itapi.runtime.settings.Quantities;
 
 /**
  * What {@link org.itapi.AdapterOptions#withSetting} tunes on a verbs adapter.
@@ -44,7 +46,7 @@ record Settings(
     static Settings parse(Map<String, String> given) {
         var text = new Text(given);
         return new Settings(
-                text.number(INLINE_SIZE, 0, MOST, "a number of bytes from 0 to " + MOST),
+                text.inlineSize(),
                 text.number(SIGNAL_EVERY, 1, MOST, "a number of posts from 1 to " + MOST)
                         .orElse(1),
                 text.isOn(RELAXED_ORDERING),
@@ -101,7 +103,6 @@ record Settings(
     /** Values as people type them: in any case, and with spaces around. */
     private record Text(Map<String, String> given) {
         private static final Pattern RANGE = Pattern.compile("\\s*(\\d{1,4})\\s*(?:-\\s*(\\d{1,4})\\s*)?");
-        private static final Pattern TIME = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,9})?)\\s*([um])s");
 
         String of(String name) {
             return given.getOrDefault(name, "").strip().toLowerCase(Locale.ROOT);
@@ -116,6 +117,16 @@ record Settings(
                 throw senseless(name, expected);
             }
             return OptionalInt.of(value);
+        }
+
+        OptionalInt inlineSize() {
+            if (!given.containsKey(INLINE_SIZE)) {
+                return OptionalInt.empty();
+            }
+            return OptionalInt.of(Quantities.size(of(INLINE_SIZE))
+                    .filter(size -> size <= MOST)
+                    .orElseThrow(() -> senseless(INLINE_SIZE, "a number of bytes from 0 to " + MOST))
+                    .intValue());
         }
 
         boolean isOn(String name) {
@@ -147,11 +158,9 @@ record Settings(
             if (!given.containsKey(RNR_TIMER)) {
                 return OptionalInt.empty();
             }
-            Matcher time = TIME.matcher(of(RNR_TIMER));
-            long micros = time.matches()
-                    ? Math.round(
-                            Double.parseDouble(time.group(1)) * (time.group(2).equals("m") ? 1000 : 1))
-                    : 0;
+            long micros = Quantities.duration(of(RNR_TIMER))
+                    .map(TimeUnit.MICROSECONDS::convert)
+                    .orElse(0L);
             if (micros < Tuning.timerMicros(1) || micros > Tuning.timerMicros(0)) {
                 throw senseless(RNR_TIMER, "a time with its unit, from 10us to 655.36ms");
             }

@@ -76,7 +76,8 @@ final class Sockets {
             case ADDRESS_UNAVAILABLE -> "Use an address of this host, in the peer's family.";
             case TIMED_OUT -> "Check the address, and that the host is up.";
             case UNREACHABLE -> "Check the address, the routes and the firewall.";
-            case NO_LISTENER -> "Start a listener there, or check the port.";
+            case NO_LISTENER ->
+                "Start a listener there, or check the port. If it is on an iWARP card, stop iwpmd on its host.";
             case NO_RESOURCES -> "Close some connections, or raise the limit ('ulimit -n').";
             default -> "Check that the peer is running.";
         };

@@ -53,6 +53,9 @@ public record Offer(
             int usable = readyKinds == 0 ? Enhanced.READY_ANY : readyKinds;
             int shared = usable & asked.readyKinds();
             int kinds = !asked.peerToPeer() ? 0 : shared != 0 ? shared : usable;
+            if (ird == 0 && kinds != Enhanced.READY_READ) {
+                kinds &= ~Enhanced.READY_READ; // Intel's cards refuse a Reply that offers a Read with no room for one.
+            }
             int inbound = kinds == Enhanced.READY_READ ? Math.max(ird, 1) : ird;
             answer = new Enhanced(
                     asked.peerToPeer(),

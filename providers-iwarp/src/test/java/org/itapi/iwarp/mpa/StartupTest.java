@@ -103,6 +103,21 @@ class StartupTest {
         assertEquals(new Agreement(2, true, false, false, 7, 9, 0), responder.asResponder(silent.request(NONE), reply));
     }
 
+    /** Linux's {@code irdma_negotiate_mpa_v2_ird_ord} refuses the Read bit beside an IRD of 0. */
+    @Test
+    void aReplyOffersAReadOnlyWithRoomForOne() {
+        Offer responder = offer(2, Enhanced.READY_ANY, 0, 4);
+        StartupFrame either =
+                offer(2, Enhanced.READY_WRITE | Enhanced.READY_READ, 4, 4).request(NONE);
+        assertEquals(
+                new Enhanced(true, Enhanced.READY_WRITE, 0, 4),
+                responder.reply(either, Kind.REPLY, NONE).enhanced());
+        StartupFrame readAlone = offer(2, Enhanced.READY_READ, 4, 4).request(NONE);
+        assertEquals(
+                new Enhanced(true, Enhanced.READY_READ, 1, 4),
+                responder.reply(readAlone, Kind.REPLY, NONE).enhanced());
+    }
+
     private static int code(Offer offer, StartupFrame reply) {
         return assertThrows(StartupException.class, () -> offer.asInitiator(reply))
                 .code();
