@@ -35,11 +35,19 @@ public interface EventDispatcher<E extends Event> extends Handle {
     int drain(Consumer<? super E> handler, int limit);
 
     /**
-     * Waits until the dispatcher is ready, and takes nothing. Returns false at the deadline.
+     * Waits until the dispatcher is ready, and takes nothing. Returns false at the deadline, or after {@link #wakeUp}.
      *
      * @throws ItException {@link Status#INTERRUPTED} or {@link Status#CLOSED}
      */
     boolean await(Duration timeout);
+
+    /**
+     * Makes the {@link #await} that is running, or else the next one, return at once, as {@code Selector.wakeup} does. Any
+     * thread may call it, even after the close. It does not end a {@link #take}.
+     */
+    default void wakeUp() {
+        throw Unsupported.call(this, "wakeUp");
+    }
 
     /** Returns the size that the dispatcher was made with. */
     int size();

@@ -5,6 +5,7 @@ import static org.itapi.Operation.SEND;
 import static org.itapi.PostFlags.MORE;
 import static org.itapi.PostFlags.NONE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.time.Duration;
@@ -165,5 +166,37 @@ final class BusyRules extends ApiRules {
             }
             join(waiter);
         }
+    }
+
+    @ParameterizedTest(name = "{0}")
+    @ValueSource(strings = {"PT0S", "PT0.00005S", "P1D"})
+    @Rule(
+            id = "BUSY-5",
+            source = "EventDispatcher.wakeUp",
+            text =
+                    "A wake-up ends one await, whether that spins, sleeps or is yet to come. It ends no take, and loses no event.")
+    void wakeUp(Duration spinLimit) {
+        connect();
+        CompletionDispatcher completions = b.completions();
+        completions.setSpinLimit(spinLimit);
+        for (int round = 0; round < 8; round++) {
+            // After traffic, a waiter may sleep on the provider itself.
+            pair.sync();
+            var waiter = new FutureTask<>(() -> completions.await(Duration.ofDays(1)));
+            (round % 4 == 3 ? Thread.ofVirtual() : Thread.ofPlatform().daemon()).start(waiter);
+            LockSupport.parkNanos(round * 500_000L);
+            completions.wakeUp();
+            assertFalse(join(waiter), "Ready after a wake-up");
+        }
+        completions.wakeUp();
+        completions.wakeUp();
+        refused(Status.TIMED_OUT, () -> completions.take(Duration.ofMillis(5)));
+        pair.sync();
+        assertFalse(join(background(() -> completions.await(Duration.ofDays(1)))), "Ready after an early wake-up");
+        long start = System.nanoTime();
+        assertFalse(completions.await(Duration.ofMillis(10)), "Ready with no event");
+        assertTrue(System.nanoTime() - start >= 5_000_000, "A wake-up ended a second await");
+        completions.close();
+        completions.wakeUp();
     }
 }

@@ -36,6 +36,9 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
 
     private final AtomicReference<@Nullable Callback<E>> callback = new AtomicReference<>();
 
+    /** Whether a wake-up has come that no await has ended on yet. */
+    private volatile boolean woken;
+
     Dispatcher(AbstractHandle adapter, int size) {
         super(Kind.DISPATCHER);
         Errors.requirePositive("The dispatcher's size", size);
@@ -84,7 +87,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
 
     @Override
     public final boolean isReadyNow() {
-        return isReady();
+        return isReady() || woken;
     }
 
     @Override
@@ -158,7 +161,19 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
 
     @Override
     public final boolean await(Duration timeout) {
-        return awaitReady(TimeUnit.NANOSECONDS.convert(timeout), false);
+        boolean ready = awaitReady(TimeUnit.NANOSECONDS.convert(timeout), false);
+        if (woken) {
+            woken = false;
+        }
+        return ready;
+    }
+
+    @Override
+    public final void wakeUp() {
+        woken = true;
+        if (waiters.isWanted()) {
+            waiters.wakeWatchers();
+        }
     }
 
     @Override
@@ -300,9 +315,10 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
             return true;
         }
         long start = System.nanoTime();
-        boolean ready = spinner.spin(this, start, timeoutNs);
+        boolean ready = spinner.spin(this, start, timeoutNs) && (!woken || isReady());
+        boolean over = ready || timeoutNs <= 0 || (woken && !takes);
         // A spin that lasted longer than any should was paused.
-        long left = ready || timeoutNs <= 0 ? 0 : timeoutNs - Math.min(System.nanoTime() - start, spinner.longestNs());
+        long left = over ? 0 : timeoutNs - Math.min(System.nanoTime() - start, spinner.longestNs());
         if (left > 0) {
             return sleep(left, takes, null);
         }
@@ -331,7 +347,7 @@ public abstract class Dispatcher<E extends Event> extends AbstractHandle
                 }
                 requireNotInterrupted();
                 long left = timeoutNs - RunClock.since(start);
-                if (left <= 0) {
+                if (left <= 0 || (woken && !takes)) {
                     return false;
                 }
                 // The provider sleeps by whole milliseconds, so the rest is parked.

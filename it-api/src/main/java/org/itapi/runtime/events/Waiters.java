@@ -137,6 +137,14 @@ final class Waiters {
         wake(false);
     }
 
+    /** Wakes the threads that only watch, ready or not. */
+    synchronized void wakeWatchers() {
+        while (watchers != null) {
+            wake(watchers);
+        }
+        settle();
+    }
+
     /** Wakes every thread, and the task and the channel if the dispatcher is ready. */
     void wakeAll() {
         wake(true);

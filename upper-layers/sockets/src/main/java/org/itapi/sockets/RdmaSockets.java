@@ -7,6 +7,7 @@ import javax.net.ServerSocketFactory;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.sockets.core.Hub;
+import org.itapi.sockets.core.Hubs;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,6 +27,7 @@ public final class RdmaSockets implements AutoCloseable {
 
     private RdmaSockets(Hub hub) {
         this.hub = hub;
+        Hubs.enter(this, hub);
     }
 
     /** Returns sockets on an adapter, which stays the caller's to close, after this. */

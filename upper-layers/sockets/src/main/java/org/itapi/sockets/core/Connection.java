@@ -147,6 +147,20 @@ public final class Connection {
         }
     }
 
+    /**
+     * Returns how many bytes wait, or -1 if a read would give the end of the stream or an exception. After 0, the listener is
+     * called when that changes. It does none of the adapter's work.
+     */
+    public int peek() {
+        lock.lock();
+        try {
+            wantsRead = !session.isReadable();
+            return wantsRead || session.available() > 0 ? session.available() : -1;
+        } finally {
+            lock.unlock();
+        }
+    }
+
     public int available() throws SocketException {
         lock.lock();
         try {

@@ -36,16 +36,26 @@ public final class SharedPoller implements AutoCloseable {
         vacancies = new AtomicInteger(places);
     }
 
-    /** Returns the dispatcher, for the loop to wait on. Only {@link #poll} may consume from it. */
+    /** Returns the dispatcher, for the loop to wait on. Only this class may consume from it. */
     public CompletionDispatcher dispatcher() {
         return dispatcher;
     }
 
     /** Does the connections' work, runs their listeners, and returns how many completions there were. One thread calls it. */
     public int poll() {
+        return consume(departures.get(), BATCH);
+    }
+
+    /** Is {@link #poll} for after a wait, which has just done the adapter's work. It saves a system call. */
+    public int reap() {
         int departed = departures.get();
-        int count = dispatcher.poll(handler, BATCH);
-        if (departed > 0 && count < BATCH) {
+        int limit = departed > 0 ? BATCH : Math.min(dispatcher.pending(), BATCH);
+        return limit == 0 ? 0 : consume(departed, limit);
+    }
+
+    private int consume(int departed, int limit) {
+        int count = dispatcher.poll(handler, limit);
+        if (departed > 0 && count < limit) {
             departures.addAndGet(-departed);
             vacancies.addAndGet(departed);
         }
