@@ -23,6 +23,7 @@
     <module>providers-ib</module>
     <module>conformance</module>
     <module>upper-layers/sockets</module>
+    <module>upper-layers/storage</module>
     <module>examples</module>
     <module>tools</module>
     <module>man-pages</module>

@@ -55,6 +55,11 @@
         <artifactId>itapi-sockets</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.itapi</groupId>
+        <artifactId>itapi-storage</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

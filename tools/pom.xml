@@ -20,6 +20,10 @@
       <artifactId>conformance</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>itapi-storage</artifactId>
+    </dependency>
+    <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
     </dependency>

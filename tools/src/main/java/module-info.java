@@ -6,6 +6,7 @@ module org.itapi.tools {
     requires static org.jspecify;
     requires org.itapi;
     requires org.itapi.conformance;
+    requires org.itapi.storage;
     requires info.picocli;
     requires java.logging;
     requires jdk.management;
@@ -15,6 +16,8 @@ module org.itapi.tools {
     opens org.itapi.tools to
             info.picocli;
     opens org.itapi.tools.conformance to
+            info.picocli;
+    opens org.itapi.tools.disk to
             info.picocli;
     opens org.itapi.tools.perf to
             info.picocli;

@@ -3,6 +3,7 @@ package org.itapi.tools;
 import java.io.PrintWriter;
 import java.util.Objects;
 import org.itapi.tools.conformance.ConformanceCommand;
+import org.itapi.tools.disk.DiskCommand;
 import org.itapi.tools.perf.DemoCommand;
 import org.itapi.tools.perf.PerfCommand;
 import org.itapi.tools.ping.PingCommand;
@@ -27,6 +28,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
             InfoCommand.class,
             PingCommand.class,
             PerfCommand.class,
+            DiskCommand.class,
             ConformanceCommand.class
         })
 public final class Main {

@@ -6,10 +6,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.itapi.Capability;
 import org.itapi.InterfaceAdapter;
@@ -302,17 +299,11 @@ public final class PerfCommand implements Runnable {
     }
 
     static final class Size implements ITypeConverter<Integer> {
-        private static final Pattern FORM = Pattern.compile("([0-9]{1,10})([KMG]?)");
-
         @Override
         public Integer convert(String text) {
-            Matcher size = FORM.matcher(text.toUpperCase(Locale.ROOT));
-            if (size.matches()) {
-                long count = Long.parseLong(size.group(1));
-                int shift = 10 * List.of("", "K", "M", "G").indexOf(size.group(2));
-                if (count >= 1 && count <= Plan.MOST_SIZE >> shift) {
-                    return (int) count << shift;
-                }
+            long size = Text.parseBytes(text);
+            if (size >= 1 && size <= Plan.MOST_SIZE) {
+                return (int) size;
             }
             throw new TypeConversionException("'%s' is not a size from 1 to 1G, such as 8, 64K or 1M.".formatted(text));
         }

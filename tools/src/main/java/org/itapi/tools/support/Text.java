@@ -1,9 +1,13 @@
 package org.itapi.tools.support;
 
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** Text for people. */
 public final class Text {
+    private static final Pattern SIZE = Pattern.compile("([0-9]{1,18}) ?(?:([KMGT])I?)?B?");
+
     private Text() {}
 
     /** Escapes control characters, so that what a peer sent cannot steer a terminal. */
@@ -22,6 +26,17 @@ public final class Text {
     /** Returns a constant's name in lower case. */
     public static String name(Enum<?> constant) {
         return constant.name().toLowerCase(Locale.ROOT);
+    }
+
+    /** Reads a size such as {@code 8}, {@code 64K} or {@code 2 GiB}. Returns -1 for any other text, or too large a size. */
+    public static long parseBytes(String text) {
+        Matcher size = SIZE.matcher(text.strip().toUpperCase(Locale.ROOT));
+        if (!size.matches()) {
+            return -1;
+        }
+        long count = Long.parseLong(size.group(1));
+        int shift = size.group(2) == null ? 0 : 10 * ("KMGT".indexOf(size.group(2)) + 1);
+        return count <= Long.MAX_VALUE >> shift ? count << shift : -1;
     }
 
     /** Returns a size in the largest unit that divides it. */
