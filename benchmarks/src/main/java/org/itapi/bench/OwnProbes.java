@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
+import org.itapi.bench.disk.DiskLoad;
 import org.itapi.bench.load.Echo;
 import org.itapi.bench.load.SocketLoad;
 import org.itapi.bench.own.Footprint;
@@ -107,6 +108,11 @@ final class OwnProbes implements AutoCloseable {
                 Program.join(List.of("sockets"), arguments),
                 Map.of("tcp", "JDK TCP", "unix", "JDK Unix-domain").getOrDefault(transport, "itapi"),
                 () -> run(Map.of(), SocketLoad.FLAGS, SocketLoad.class, arguments.toArray()));
+    }
+
+    /** A disk's target and its initiator, each on a CPU of its own. */
+    Probe disk(String adapter) {
+        return workload(DiskLoad.class, List.of(), adapter, "" + settings.clientCpu(), "" + settings.serverCpu());
     }
 
     /** A workload in one JVM that has both CPUs. */
