@@ -16,7 +16,15 @@ final class DiskRows {
                 new Row("disk-read-bw", "1 MiB disk reads on iwarp, against its Writes", BANDWIDTH, disk)
                         .against(writes)
                         .target(0.8),
-                new Row("disk-read-rate", "4 KiB disk reads on iwarp, 32 at once", ROUND_TRIPS, disk.part("read_", "itapi")),
-                new Row("disk-write-rate", "4 KiB disk writes on iwarp, 32 at once", ROUND_TRIPS, disk.part("write_", "itapi")));
+                new Row(
+                        "disk-read-rate",
+                        "4 KiB disk reads on iwarp, 32 at once",
+                        ROUND_TRIPS,
+                        disk.part("read_", "itapi")),
+                new Row(
+                        "disk-write-rate",
+                        "4 KiB disk writes on iwarp, 32 at once",
+                        ROUND_TRIPS,
+                        disk.part("write_", "itapi")));
     }
 }

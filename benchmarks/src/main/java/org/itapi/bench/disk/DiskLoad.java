@@ -53,8 +53,8 @@ public final class DiskLoad {
         try (var target = ChildJvm.start(DiskLoad.class, List.of(arguments[0], arguments[3]))) {
             Affinity.pin(Integer.parseInt(arguments[2]));
             try (var adapter = InterfaceAdapter.open(arguments[0])) {
-                var load = new DiskLoad(
-                        NvmeQueue.connect(adapter, Addresses.parse(target.awaitAnnouncement()), NAME, LARGE_DEPTH * LARGE));
+                var load = new DiskLoad(NvmeQueue.connect(
+                        adapter, Addresses.parse(target.awaitAnnouncement()), NAME, LARGE_DEPTH * LARGE));
                 while (load.finished < DISK / LARGE) {
                     load.rate(NvmeQueue.WRITE, LARGE, LARGE_DEPTH, Duration.ZERO);
                 }

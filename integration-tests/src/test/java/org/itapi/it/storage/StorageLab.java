@@ -12,10 +12,13 @@ class StorageLab {
 
     @Test
     void linuxUsesTheDiskOverEachProtocol() throws Exception {
-        String output =
-                LabRun.guest(SCRIPTS + "guest.sh").host(SCRIPTS + "host.sh").run().orFail();
+        String output = LabRun.guest(SCRIPTS + "guest.sh")
+                .host(SCRIPTS + "host.sh")
+                .run()
+                .orFail();
         for (String protocol : List.of("srp", "iser", "nvme")) {
-            for (String step : List.of("identity and capacity", "verified across a kill", "reset", "ext4", "read-only")) {
+            for (String step :
+                    List.of("identity and capacity", "verified across a kill", "reset", "ext4", "read-only")) {
                 assertTrue(output.contains(protocol + ": " + step), output);
             }
         }

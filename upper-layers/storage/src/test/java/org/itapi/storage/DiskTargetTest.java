@@ -186,7 +186,9 @@ class DiskTargetTest {
             }
             for (Kind kind : List.of(READ, WRITE)) {
                 assertEquals(rig.error(0x052400, 0x02), initiator.run(kind, 0, 2049));
-                initiator.link().send(initiator.command(7, kind, 0, 2, initiator.link().buffer(0, 1023)));
+                initiator
+                        .link()
+                        .send(initiator.command(7, kind, 0, 2, initiator.link().buffer(0, 1023)));
                 assertEquals(new Reply(7, rig.error(0x050e03, 0x0f)), initiator.next());
             }
             assertEquals(rig.error(0x052000, 0x01), initiator.run(UNKNOWN, 0, 1));
@@ -277,7 +279,8 @@ class DiskTargetTest {
                 links.add(NvmeInitiator.queue(rig.client, rig.address, 0));
             }
             byte[] request = NvmeInitiator.request(0).array();
-            assertEquals(6, new Link(rig.client, rig.address, request).rejection().get(2));
+            assertEquals(
+                    6, new Link(rig.client, rig.address, request).rejection().get(2));
             links.getFirst().close();
             Deadline.await("room for a connection", () -> {
                 try (var link = new Link(rig.client, rig.address, request)) {
@@ -306,7 +309,8 @@ class DiskTargetTest {
         try (var adapter = InterfaceAdapter.open("iwarp")) {
             var address = new InetSocketAddress(Node.LOOPBACK, 0);
             var refusal = assertThrows(
-                    ItException.class, () -> DiskTarget.listen(adapter, address, Protocol.NVME, name, new MemoryDevice()));
+                    ItException.class,
+                    () -> DiskTarget.listen(adapter, address, Protocol.NVME, name, new MemoryDevice()));
             assertEquals(Status.INVALID_ARGUMENT, refusal.status());
             assertEquals(List.of(), adapter.handles());
         }

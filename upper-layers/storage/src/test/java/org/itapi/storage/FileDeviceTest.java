@@ -108,7 +108,16 @@ class FileDeviceTest {
     void flushedWritesAreForcedAndSurviveAKill(Protocol protocol) throws Exception {
         Path file = folder.resolve("disk");
         Path trace = folder.resolve("trace");
-        var strace = List.of("strace", "-f", "--seccomp-bpf", "-o", trace.toString(), "-P", file.toString(), "-e", "trace=pwrite64,fdatasync");
+        var strace = List.of(
+                "strace",
+                "-f",
+                "--seccomp-bpf",
+                "-o",
+                trace.toString(),
+                "-P",
+                file.toString(),
+                "-e",
+                "trace=pwrite64,fdatasync");
         assumeTrue(Child.works(strace), "strace is missing, or may not trace here");
         try (var child = new Child(strace, List.of("-XX:TieredStopAtLevel=1"), FileDeviceTest.class, protocol, file);
                 var adapter = InterfaceAdapter.open("iwarp")) {
@@ -135,7 +144,13 @@ class FileDeviceTest {
     @Test
     @Tag("slow")
     void aFullFileSystemGivesAnErrorAndKeepsWhatItHas() throws Exception {
-        var small = List.of("unshare", "-rm", "sh", "-c", "mount -t tmpfs -o size=64k none \"$0\" && exec \"$@\"", folder.toString());
+        var small = List.of(
+                "unshare",
+                "-rm",
+                "sh",
+                "-c",
+                "mount -t tmpfs -o size=64k none \"$0\" && exec \"$@\"",
+                folder.toString());
         assumeTrue(Child.works(small), "this user cannot mount a tmpfs in a namespace");
         try (var child = new Child(small, List.of(), FileDeviceTest.class, Protocol.NVME, folder.resolve("disk"));
                 var adapter = InterfaceAdapter.open("iwarp")) {

@@ -20,7 +20,7 @@ interface Initiator extends AutoCloseable {
         UNKNOWN
     }
 
-    /** @param error 0, a SCSI sense key and code, or an NVMe status */
+    /** The error is 0, a SCSI sense key and code, or an NVMe status. */
     record Reply(int tag, int error) {}
 
     /** Logs in. Those with the same {@code host} are one initiator. */

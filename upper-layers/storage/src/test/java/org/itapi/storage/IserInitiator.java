@@ -52,7 +52,8 @@ final class IserInitiator implements Initiator {
     }
 
     static List<String> keys(ByteBuffer response) {
-        return List.of(UTF_8.decode(response.slice(76, response.getInt(32))).toString().split("\0"));
+        return List.of(
+                UTF_8.decode(response.slice(76, response.getInt(32))).toString().split("\0"));
     }
 
     /** Returns how many more commands a response allows. */

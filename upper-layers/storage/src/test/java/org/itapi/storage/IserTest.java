@@ -30,11 +30,16 @@ class IserTest {
 
     @Test
     void aLoginMayTakeBothStagesAndSplitItsText() {
-        assertEquals(0, initiator.logIn(0x40, "InitiatorName=a TargetName=IQN.2026-01.org.").get(29));
+        assertEquals(
+                0,
+                initiator
+                        .logIn(0x40, "InitiatorName=a TargetName=IQN.2026-01.org.")
+                        .get(29));
         ByteBuffer security = initiator.logIn(0x81, "itapi:TEST AuthMethod=CHAP,None");
         assertEquals((byte) 0x81, security.get(29));
         assertEquals(List.of("AuthMethod=None", "TargetPortalGroupTag=1"), keys(security));
-        ByteBuffer last = initiator.logIn(0x87, "RDMAExtensions=Yes MaxBurstLength=0x200000 InitialR2T=No X-a=b MaxConnections=x");
+        ByteBuffer last = initiator.logIn(
+                0x87, "RDMAExtensions=Yes MaxBurstLength=0x200000 InitialR2T=No X-a=b MaxConnections=x");
         assertEquals(
                 List.of(
                         "RDMAExtensions=Yes",

@@ -26,7 +26,10 @@ final class NvmeInitiator implements Initiator {
         configure(admin, 0x46_0001);
         io = queue(adapter, target, 1);
         assertEquals(0, connect(io, 1, controller, TARGET, host).status());
-        assertEquals(0, run(admin, capsule(9, 0, RemoteBuffer.EMPTY).putInt(40, 0xf).putInt(44, keepAliveMillis)).status());
+        assertEquals(
+                0,
+                run(admin, capsule(9, 0, RemoteBuffer.EMPTY).putInt(40, 0xf).putInt(44, keepAliveMillis))
+                        .status());
     }
 
     static ByteBuffer little(int length) {
@@ -62,7 +65,15 @@ final class NvmeInitiator implements Initiator {
     }
 
     static void configure(Link admin, int value) {
-        assertEquals(0, run(admin, capsule(0x7f, 0, RemoteBuffer.EMPTY).putInt(4, 0).putInt(44, 0x14).putInt(48, value)).status());
+        assertEquals(
+                0,
+                run(
+                                admin,
+                                capsule(0x7f, 0, RemoteBuffer.EMPTY)
+                                        .putInt(4, 0)
+                                        .putInt(44, 0x14)
+                                        .putInt(48, value))
+                        .status());
     }
 
     static ByteBuffer capsule(int opcode, int tag, RemoteBuffer buffer) {
@@ -98,13 +109,12 @@ final class NvmeInitiator implements Initiator {
             io.put(0, little(16).putInt(4, blocks).putLong(8, block).array());
             return capsule(9, tag, buffer).putInt(44, 4).array();
         }
-        int opcode =
-                switch (kind) {
-                    case FLUSH -> 0;
-                    case WRITE, WRITE_FUA -> 1;
-                    case READ -> 2;
-                    default -> 0x81;
-                };
+        int opcode = switch (kind) {
+            case FLUSH -> 0;
+            case WRITE, WRITE_FUA -> 1;
+            case READ -> 2;
+            default -> 0x81;
+        };
         return capsule(opcode, tag, buffer)
                 .putLong(40, block)
                 .putInt(48, ((blocks - 1) & 0xffff) | (kind == Kind.WRITE_FUA ? 1 << 30 : 0))

@@ -38,7 +38,11 @@ class NvmeTest {
                 request(1).putShort(6, (short) 128).array(),
                 request(1).putShort(4, (short) 8).array());
         for (int i = 0; i < requests.size(); i++) {
-            assertEquals(i + 1, new Link(rig.client, rig.address, requests.get(i)).rejection().get(2));
+            assertEquals(
+                    i + 1,
+                    new Link(rig.client, rig.address, requests.get(i))
+                            .rejection()
+                            .get(2));
         }
     }
 
@@ -59,10 +63,16 @@ class NvmeTest {
     @Test
     void malformedCommandsAreRefused() {
         Link io = host.link();
-        assertEquals(0x0b, run(io, capsule(1, 0, io.buffer(0, 512)).putInt(4, 2)).status());
-        assertEquals(0x02, run(io, capsule(1, 0, io.buffer(0, 512)).put(1, (byte) 0x41)).status());
-        assertEquals(0x11, run(io, capsule(1, 0, io.buffer(0, 512)).put(39, (byte) 1)).status());
-        assertEquals(0x11, run(io, capsule(1, 0, io.buffer(0, 512)).putLong(24, -8)).status());
+        assertEquals(
+                0x0b, run(io, capsule(1, 0, io.buffer(0, 512)).putInt(4, 2)).status());
+        assertEquals(
+                0x02,
+                run(io, capsule(1, 0, io.buffer(0, 512)).put(1, (byte) 0x41)).status());
+        assertEquals(
+                0x11,
+                run(io, capsule(1, 0, io.buffer(0, 512)).put(39, (byte) 1)).status());
+        assertEquals(
+                0x11, run(io, capsule(1, 0, io.buffer(0, 512)).putLong(24, -8)).status());
         assertEquals(0x01, run(host.admin, capsule(0x80, 0, EMPTY)).status());
         io.send(new byte[63]);
         io.assertEnded();
@@ -78,7 +88,10 @@ class NvmeTest {
         assertEquals(0, connect(queue(1), 1, host.controller, TARGET, 1).status());
         configure(host.admin, 0x46_4001);
         assertEquals(List.of("flush"), rig.device.calls);
-        assertEquals(9, run(host.admin, capsule(0x7f, 0, EMPTY).putInt(4, 4).putInt(44, 0x1c)).result());
+        assertEquals(
+                9,
+                run(host.admin, capsule(0x7f, 0, EMPTY).putInt(4, 4).putInt(44, 0x1c))
+                        .result());
     }
 
     @Test
@@ -87,7 +100,8 @@ class NvmeTest {
             host.admin.send(capsule(0x0c, tag, EMPTY).array());
         }
         assertEquals(new Completion(0, 4, 0x105), run(host.admin, capsule(0x0c, 4, EMPTY)));
-        assertEquals(new Completion(1, 5, 0), run(host.admin, capsule(8, 5, EMPTY).putInt(40, 77 << 16 | 1)));
+        assertEquals(
+                new Completion(1, 5, 0), run(host.admin, capsule(8, 5, EMPTY).putInt(40, 77 << 16 | 1)));
     }
 
     @Test
@@ -95,9 +109,13 @@ class NvmeTest {
         host.run(READ, 0, 1);
         host.run(WRITE, 0, 1001);
         run(host.admin, capsule(6, 0, host.admin.buffer(0, 4096)).putInt(40, 1));
-        assertEquals(0, run(host.admin, capsule(2, 0, host.admin.buffer(0, 4096)).putInt(40, 1023 << 16 | 2)).status());
+        assertEquals(
+                0,
+                run(host.admin, capsule(2, 0, host.admin.buffer(0, 4096)).putInt(40, 1023 << 16 | 2))
+                        .status());
         var log = ByteBuffer.wrap(host.admin.get(0, 512)).order(LITTLE_ENDIAN);
-        assertEquals(List.of(1L, 2L, 1L, 1L), List.of(log.getLong(32), log.getLong(48), log.getLong(64), log.getLong(80)));
+        assertEquals(
+                List.of(1L, 2L, 1L, 1L), List.of(log.getLong(32), log.getLong(48), log.getLong(64), log.getLong(80)));
         assertArrayEquals(new byte[3584], host.admin.get(512, 3584));
     }
 
@@ -107,7 +125,14 @@ class NvmeTest {
         Link admin = queue(0);
         int controller = (int) connect(admin, 0, 0xffff, discovery, 1).result();
         configure(admin, 1);
-        assertEquals(0, run(admin, capsule(2, 0, admin.buffer(0, 1024)).putInt(40, 255 << 16 | 0x70).putLong(48, 1024)).status());
+        assertEquals(
+                0,
+                run(
+                                admin,
+                                capsule(2, 0, admin.buffer(0, 1024))
+                                        .putInt(40, 255 << 16 | 0x70)
+                                        .putLong(48, 1024))
+                        .status());
         assertEquals(
                 List.of(Integer.toString(rig.address.getPort()), TARGET, "127.0.0.1"),
                 List.of(text(admin, 32, 32), text(admin, 256, 256), text(admin, 512, 256)));

@@ -54,7 +54,11 @@ final class Rig implements AutoCloseable {
                 client) {
             target.close();
             assertEquals(List.of(), server.handles());
-            assertEquals(List.of(), device.calls.stream().filter(call -> call.startsWith("illegal")).toList());
+            assertEquals(
+                    List.of(),
+                    device.calls.stream()
+                            .filter(call -> call.startsWith("illegal"))
+                            .toList());
             LoggedErrors.assertNone();
         }
     }

@@ -30,14 +30,13 @@ final class Scsi {
                             .array());
             return cdb("42 00 00000000 00 0018");
         }
-        int start =
-                switch (kind) {
-                    case READ -> 0x8800;
-                    case WRITE -> 0x8a00;
-                    case WRITE_FUA -> 0x8a08;
-                    case FLUSH -> 0x9100;
-                    default -> 0xc100;
-                };
+        int start = switch (kind) {
+            case READ -> 0x8800;
+            case WRITE -> 0x8a00;
+            case WRITE_FUA -> 0x8a08;
+            case FLUSH -> 0x9100;
+            default -> 0xc100;
+        };
         return ByteBuffer.allocate(16)
                 .putShort((short) start)
                 .putLong(block)

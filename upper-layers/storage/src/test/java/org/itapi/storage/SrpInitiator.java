@@ -57,7 +57,8 @@ final class SrpInitiator implements Initiator {
             long total = pieces.stream().mapToLong(RemoteBuffer::length).sum();
             message.position(60).putInt(16 * pieces.size()).putInt((int) total);
         }
-        pieces.forEach(piece -> message.putLong(piece.address()).putInt(piece.key()).putInt((int) piece.length()));
+        pieces.forEach(
+                piece -> message.putLong(piece.address()).putInt(piece.key()).putInt((int) piece.length()));
         return message.array();
     }
 

@@ -34,13 +34,15 @@ class SrpTest {
                 .toList();
         link.put(0, Rig.random(1, 255_000));
         var expected = ByteBuffer.allocate(255 * 700);
-        pieces.forEach(piece -> expected.put(link.get(piece.address() - link.buffer(0, 0).address(), piece.length())));
+        pieces.forEach(piece ->
+                expected.put(link.get(piece.address() - link.buffer(0, 0).address(), piece.length())));
         for (int tag = 0; tag < 4; tag++) {
             link.send(SrpInitiator.command(tag, Scsi.cdb(link, WRITE, tag * 1000L, 340), true, pieces));
         }
         IntStream.range(0, 4).forEach(_ -> assertEquals(0, initiator.next().error()));
         assertArrayEquals(
-                Arrays.copyOf(expected.array(), 340 * 512), Arrays.copyOfRange(rig.device.bytes, 3000 * 512, 3340 * 512));
+                Arrays.copyOf(expected.array(), 340 * 512),
+                Arrays.copyOfRange(rig.device.bytes, 3000 * 512, 3340 * 512));
 
         link.put(0, new byte[255_000]);
         link.send(SrpInitiator.command(9, Scsi.cdb(link, READ, 0, 340), false, pieces));
@@ -71,7 +73,8 @@ class SrpTest {
         "03 00 00 00 08, 700000000000000a",
     })
     void answersAreCutToTheLengthAskedFor(String cdb, String answer) {
-        ByteBuffer response = link.exchange(SrpInitiator.command(1, Scsi.cdb(cdb), false, List.of(link.buffer(0, 512))));
+        ByteBuffer response =
+                link.exchange(SrpInitiator.command(1, Scsi.cdb(cdb), false, List.of(link.buffer(0, 512))));
         assertEquals(answer.replace(" ", ""), HexFormat.of().formatHex(link.get(0, 512 - response.getInt(24))));
     }
 
@@ -88,7 +91,14 @@ class SrpTest {
 
     @Test
     void oneBadRangeKeepsAnUnmapFromDiscardingAny() {
-        link.put(0, ByteBuffer.allocate(40).putInt(38 << 16 | 32).putInt(16, 8).putLong(24, 8190).putInt(32, 3).array());
+        link.put(
+                0,
+                ByteBuffer.allocate(40)
+                        .putInt(38 << 16 | 32)
+                        .putInt(16, 8)
+                        .putLong(24, 8190)
+                        .putInt(32, 3)
+                        .array());
         link.send(SrpInitiator.command(1, Scsi.cdb("42 00 00000000 00 0028"), true, List.of(link.buffer(0, 40))));
         assertEquals(new Reply(1, 0x052100), initiator.next());
         assertEquals(List.of(), rig.device.calls);
@@ -143,8 +153,11 @@ class SrpTest {
     @Test
     void badLoginsAreRejectedWithTheirReason() {
         assertEquals(0x10000, reason(new byte[32]));
-        assertEquals(0x10002, reason(SrpInitiator.login(1, false).putInt(12, 9000).array()));
-        assertEquals(0x10004, reason(SrpInitiator.login(1, false).putShort(8, (short) 14).array()));
+        assertEquals(
+                0x10002, reason(SrpInitiator.login(1, false).putInt(12, 9000).array()));
+        assertEquals(
+                0x10004,
+                reason(SrpInitiator.login(1, false).putShort(8, (short) 14).array()));
         IntStream.range(1, 8).forEach(_ -> new SrpInitiator(rig.client, rig.address, 1, true).ping());
         assertEquals(0x10006, reason(SrpInitiator.login(1, true).array()));
         initiator.ping();

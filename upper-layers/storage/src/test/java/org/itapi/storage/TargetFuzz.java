@@ -33,7 +33,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 class TargetFuzz implements AutoCloseable {
     private static final Logger LOG = Logger.getLogger("org.itapi.storage");
     private static final byte[] SCSI_OPCODES = {
-        0, 3, 8, 0xa, 0x12, 0x1a, 0x1b, 0x25, 0x28, 0x2a, 0x35, 0x42, 0x5a, -0x78, -0x76, -0x6f, -0x62, -0x60, -0x58, -0x56
+        0, 3, 8, 0xa, 0x12, 0x1a, 0x1b, 0x25, 0x28, 0x2a, 0x35, 0x42, 0x5a, -0x78, -0x76, -0x6f, -0x62, -0x60, -0x58,
+        -0x56
     };
     private static final byte[] NVME_OPCODES = {0, 1, 2, 6, 8, 9, 0xa, 0xc, 0x18, 0x7f};
     private static final List<String> KEYS = List.of(
@@ -109,11 +110,14 @@ class TargetFuzz implements AutoCloseable {
                 List<RemoteBuffer> pieces = Stream.generate(() -> link.buffer(0, 512L * choices.below(9)))
                         .limit(choices.below(4))
                         .toList();
-                send(link, choices, switch (choices.below(8)) {
-                    case 0, 1, 2 -> blockCommand(initiator, tag, choices);
-                    case 3 -> SrpInitiator.management(choices.below(10), tag - 1);
-                    default -> SrpInitiator.command(tag, cdb(choices), choices.oneIn(3), pieces);
-                });
+                send(
+                        link,
+                        choices,
+                        switch (choices.below(8)) {
+                            case 0, 1, 2 -> blockCommand(initiator, tag, choices);
+                            case 3 -> SrpInitiator.management(choices.below(10), tag - 1);
+                            default -> SrpInitiator.command(tag, cdb(choices), choices.oneIn(3), pieces);
+                        });
             }
             link.send(SrpInitiator.command(5000, Scsi.cdb("35"), false, List.of()));
             drain(link, 12, 5000);
@@ -125,18 +129,37 @@ class TargetFuzz implements AutoCloseable {
             Link link = initiator.link();
             if (choices.oneIn(3)) {
                 for (int flags : new int[] {0x40, 0x81, 0x87}) {
-                    send(link, choices, initiator.pdu(0x43, flags, 0, flags == 0x40 ? "InitiatorName=a " + IserInitiator.NORMAL + " " : key(choices)).array());
+                    send(
+                            link,
+                            choices,
+                            initiator
+                                    .pdu(
+                                            0x43,
+                                            flags,
+                                            0,
+                                            flags == 0x40
+                                                    ? "InitiatorName=a " + IserInitiator.NORMAL + " "
+                                                    : key(choices))
+                                    .array());
                 }
             } else {
                 initiator.logIn(1);
             }
             for (int tag = 0; tag < 100 && choices.hasMore(); tag++) {
-                send(link, choices, switch (choices.below(8)) {
-                    case 0, 1, 2 -> blockCommand(initiator, tag, choices);
-                    case 3 -> initiator.management(choices.below(10), tag - 1);
-                    case 4 -> initiator.pdu(choices.below(8) | 0x40, 0x80, tag, key(choices)).array();
-                    default -> initiator.command(tag, cdb(choices), choices.oneIn(3), link.buffer(0, 512L * choices.below(9)));
-                });
+                send(
+                        link,
+                        choices,
+                        switch (choices.below(8)) {
+                            case 0, 1, 2 -> blockCommand(initiator, tag, choices);
+                            case 3 -> initiator.management(choices.below(10), tag - 1);
+                            case 4 ->
+                                initiator
+                                        .pdu(choices.below(8) | 0x40, 0x80, tag, key(choices))
+                                        .array();
+                            default ->
+                                initiator.command(
+                                        tag, cdb(choices), choices.oneIn(3), link.buffer(0, 512L * choices.below(9)));
+                        });
             }
             link.send(initiator.pdu(0x41, 0x80, 5000, "").put(60, (byte) 0x35).array());
             drain(link, 44, 5000);
@@ -147,7 +170,8 @@ class TargetFuzz implements AutoCloseable {
         knock(rig, choices, NvmeInitiator.request(0).array());
         try (var host = new NvmeInitiator(rig.client, rig.address, 1, 0);
                 Link joining = NvmeInitiator.queue(rig.client, rig.address, 2)) {
-            byte[] connect = NvmeInitiator.connectCapsule(joining, 2, host.controller, Initiator.TARGET, 1).array();
+            byte[] connect = NvmeInitiator.connectCapsule(joining, 2, host.controller, Initiator.TARGET, 1)
+                    .array();
             joining.put(0, choices.damage(joining.get(0, 1024)));
             send(joining, choices, connect);
             joining.receive();
@@ -166,7 +190,8 @@ class TargetFuzz implements AutoCloseable {
             }
             for (Link link : List.of(host.link(), host.admin)) {
                 link.send(NvmeInitiator.capsule(0, 5000, RemoteBuffer.EMPTY).array());
-                for (ByteBuffer reply; (reply = link.receive()) != null && Short.reverseBytes(reply.getShort(12)) != 5000; ) {
+                for (ByteBuffer reply;
+                        (reply = link.receive()) != null && Short.reverseBytes(reply.getShort(12)) != 5000; ) {
                     assertEquals(16, reply.capacity());
                 }
             }
