@@ -19,10 +19,7 @@ class DiskCommandTest {
     Path folder;
 
     @ParameterizedTest
-    @CsvSource(
-            delimiter = '|',
-            textBlock =
-                    """
+    @CsvSource(delimiter = '|', textBlock = """
                     new                      | 1 | Give --size to create it
                     no/new --size 1M         | 1 | The folder of
                     .                        | 1 | is a folder
@@ -38,7 +35,8 @@ class DiskCommandTest {
     void wrongArgumentsNameTheCauseAndChangeNoFile(String arguments, int status, String message) throws Exception {
         Files.write(folder.resolve("odd"), new byte[100]);
         Files.write(folder.resolve("disk"), new byte[512]);
-        Run.itapi("disk --protocol nvme --adapter iwarp " + folder + "/" + arguments).failed(status, message);
+        Run.itapi("disk --protocol nvme --adapter iwarp " + folder + "/" + arguments)
+                .failed(status, message);
         assertEquals(512, Files.size(folder.resolve("disk")));
         assertTrue(Files.notExists(folder.resolve("new")));
     }

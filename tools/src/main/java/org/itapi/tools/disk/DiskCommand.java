@@ -10,7 +10,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 import org.itapi.InterfaceAdapter;
 import org.itapi.PeerAttributes;
 import org.itapi.PeerAttributes.Admission;
@@ -98,14 +100,21 @@ public final class DiskCommand implements Callable<Integer> {
         Usage.between(command, "-p", port == null ? 0 : port, 0, 0xFFFF);
         var address = new InetSocketAddress(Addresses.resolve(host), port != null ? port : Initiators.port(protocol));
         List<PeerMatch> peers = allowed.stream().map(this::peers).toList();
+        var closed = new CompletableFuture<Boolean>();
         try (var adapter = adapterFlags.open();
                 FileDevice device = open()) {
             admitOnly(adapter, peers);
             String chosen = name != null ? name : Initiators.defaultName(protocol, file.toRealPath());
             try (var target =
                     Usage.check(command, () -> DiskTarget.listen(adapter, address, protocol, chosen, device))) {
+                // A signal disconnects the initiators and flushes the file before the JVM ends.
+                var stop = new CountDownLatch(1);
+                Runtime.getRuntime().addShutdownHook(new Thread(() -> {
+                    stop.countDown();
+                    closed.completeOnTimeout(false, 30, TimeUnit.SECONDS).join();
+                }));
                 announce(target, device);
-                new CountDownLatch(1).await();
+                stop.await();
             }
         } catch (NoSuchFileException e) {
             throw new CommandFailure(
@@ -120,6 +129,8 @@ public final class DiskCommand implements Callable<Integer> {
                     e);
         } catch (IOException e) {
             throw new CommandFailure(String.valueOf(e.getMessage()), e);
+        } finally {
+            closed.complete(true);
         }
         return ExitCode.OK;
     }

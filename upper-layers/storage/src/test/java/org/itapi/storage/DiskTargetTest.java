@@ -58,7 +58,7 @@ class DiskTargetTest {
                     Initiator initiator = initiators.get((tag + round) % 2);
                     int blocks = 1 + random.nextInt(lane);
                     int block = tag * lane + random.nextInt(lane - blocks + 1);
-                    long memory = tag / 2 * lane * 512L;
+                    long memory = 512L * lane * (tag / 2);
                     boolean write = random.nextBoolean();
                     if (write) {
                         byte[] data = Rig.random(random.nextLong(), blocks * 512);

@@ -10,6 +10,7 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.RemoteBuffer;
 
 /** Offsets here count from the start of the message, where the iSCSI header is at 28. */
+@SuppressWarnings("ByteBufferBackingArray")
 final class IserInitiator implements Initiator {
     static final int IMMEDIATE = 0x40;
     static final int MANAGEMENT_TAG = 1 << 30;

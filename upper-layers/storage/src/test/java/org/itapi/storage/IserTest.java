@@ -21,6 +21,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
+@SuppressWarnings("ByteBufferBackingArray")
 class IserTest {
     @AutoClose
     private final Rig rig = new Rig(Protocol.ISER);

@@ -8,6 +8,7 @@ import java.util.List;
 import org.itapi.InterfaceAdapter;
 import org.itapi.RemoteBuffer;
 
+@SuppressWarnings("ByteBufferBackingArray")
 final class SrpInitiator implements Initiator {
     static final int MANAGEMENT_TAG = 1 << 30;
 

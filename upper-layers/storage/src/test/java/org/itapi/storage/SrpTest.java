@@ -19,6 +19,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** SRP, and through it the SCSI commands. */
+@SuppressWarnings("ByteBufferBackingArray")
 class SrpTest {
     @AutoClose
     private final Rig rig = new Rig(Protocol.SRP);

@@ -37,6 +37,7 @@ class TargetFuzz implements AutoCloseable {
         -0x56
     };
     private static final byte[] NVME_OPCODES = {0, 1, 2, 6, 8, 9, 0xa, 0xc, 0x18, 0x7f};
+    private static final List<Kind> KINDS = List.of(Kind.values());
     private static final List<String> KEYS = List.of(
             "InitiatorName=a",
             IserInitiator.NORMAL,
@@ -214,7 +215,7 @@ class TargetFuzz implements AutoCloseable {
     private static byte[] blockCommand(Initiator initiator, int tag, Choices choices) {
         return initiator.command(
                 tag,
-                Kind.values()[choices.below(Kind.values().length)],
+                KINDS.get(choices.below(KINDS.size())),
                 choices.mostly(MemoryDevice.BLOCKS - choices.below(32)),
                 (int) choices.mostly(choices.below(9)),
                 initiator.link().buffer(0, 4096));
