@@ -7,11 +7,14 @@ import org.jspecify.annotations.NullMarked;
 module org.itapi {
     requires static transitive org.jspecify;
     requires static micrometer.core;
-    requires org.itapi.cm;
+    requires static java.management;
+requires static jdk.jfr;
+requires org.itapi.cm;
     requires com.lmax.disruptor;
 
     exports org.itapi;
-    exports org.itapi.metrics;
+    exports org.itapi.management;
+exports org.itapi.metrics;
     exports org.itapi.spi;
     exports org.itapi.util;
     exports org.itapi.runtime.jvm to

@@ -6,8 +6,10 @@ import io.micrometer.core.instrument.Meter;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Tags;
 import io.micrometer.core.instrument.binder.MeterBinder;
+import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Queue;
 import java.util.Set;
@@ -20,12 +22,13 @@ import org.itapi.InterfaceAdapter;
 import org.itapi.Operation;
 import org.itapi.Statistics;
 import org.itapi.Status;
+import org.itapi.runtime.handle.CloseWatch;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Shows an adapter's {@link Statistics} as meters named {@code itapi.*}, tagged with the adapter's name. They are read
- * from plain counters when the registry asks, at no cost to the data path. Meters with the same tags, as
- * of an adapter that was closed and opened again, are replaced.
+ * from plain counters when the registry asks, at no cost to the data path. They go when the adapter closes. If
+ * another open adapter has the same tags in a registry, this one's name gets a number there, as in {@code iwarp#2}.
  *
  * <p>Manual: {@code it_statistics(3)}.
  */
@@ -33,8 +36,14 @@ import org.jspecify.annotations.Nullable;
 public final class AdapterMetrics implements MeterBinder, AutoCloseable {
     private static final long FRESH_NS = 100_000_000;
 
+    /** The tags that are in use. A binder's go when it closes, or its adapter does. */
+    private static final List<Claim> CLAIMS = new ArrayList<>();
+
+    private record Claim(AdapterMetrics binder, MeterRegistry registry, Tags tags) {}
+
+    private final Runnable closing = this::close;
     private final InterfaceAdapter adapter;
-    private final Tags tags;
+    private final Tags asked;
     private final Set<Object> readers = new HashSet<>();
     private final Queue<Runnable> removals = new ConcurrentLinkedQueue<>();
     private @Nullable Statistics snapshot;
@@ -42,23 +51,49 @@ public final class AdapterMetrics implements MeterBinder, AutoCloseable {
 
     private AdapterMetrics(InterfaceAdapter adapter, Tags tags) {
         this.adapter = adapter;
-        this.tags = tags;
+        this.asked = tags;
     }
 
-    /** Makes a binder. Give more tags, as keys and values, to tell apart two adapters of one name. */
+    /** Makes a binder. More tags, as keys and values, tell two adapters of one name apart better than a number. */
     public static AdapterMetrics of(InterfaceAdapter adapter, String... tags) {
         return new AdapterMetrics(adapter, Tags.of("adapter", adapter.name()).and(tags));
     }
 
     @Override
     public void bindTo(MeterRegistry registry) {
+        register(registry, claim(registry));
+        if (adapter instanceof CloseWatch watched) {
+            watched.whenClosed(closing);
+        }
+    }
+
+    private Tags claim(MeterRegistry registry) {
+        synchronized (CLAIMS) {
+            CLAIMS.removeIf(claim -> !claim.binder.adapter.isOpen());
+            Tags free = asked;
+            for (int number = 2; isTaken(registry, free); number++) {
+                free = asked.and("adapter", adapter.name() + "#" + number);
+            }
+            CLAIMS.add(new Claim(this, registry, free));
+            return free;
+        }
+    }
+
+    private boolean isTaken(MeterRegistry registry, Tags tags) {
+        return CLAIMS.stream()
+                .anyMatch(claim -> claim.registry.equals(registry)
+                        && claim.tags.equals(tags)
+                        && !claim.binder.adapter.equals(adapter));
+    }
+
+    private void register(MeterRegistry registry, Tags tags) {
         for (Operation operation : Operation.values()) {
-            Tags kind = tag("operation", operation);
+            Tags kind = tag(tags, "operation", operation);
             counter(registry, "operations", "Operations that succeeded", kind, all -> all.operations(operation));
             counter(registry, "moved.bytes", "Bytes that they moved", kind, all -> all.bytes(operation));
         }
         for (Status status : EnumSet.complementOf(EnumSet.of(Status.SUCCESS))) {
-            Tags cause = tag("cause", status);
+            Tags cause = tag(tags, "cause", status);
             counter(registry, "operation.errors", "Operations that failed", cause, all -> all.failedOperations(status));
             counter(
                     registry,
@@ -76,7 +111,7 @@ public final class AdapterMetrics implements MeterBinder, AutoCloseable {
                     all -> all.count(counter));
         }
         for (EndpointState state : EndpointState.values()) {
-            gauge(registry, "endpoints", "Open endpoints", tag("state", state), all -> all.endpoints(state));
+            gauge(registry, "endpoints", "Open endpoints", tag(tags, "state", state), all -> all.endpoints(state));
         }
         String depth = "Unfinished operations, and events that wait in dispatchers";
         gauge(registry, "queue.depth", depth, tags.and("queue", "send"), Statistics::outstandingSends);
@@ -115,6 +150,17 @@ public final class AdapterMetrics implements MeterBinder, AutoCloseable {
         for (Runnable removal; (removal = removals.poll()) != null; ) {
             removal.run();
         }
+        synchronized (CLAIMS) {
+            CLAIMS.removeIf(claim -> claim.binder.equals(this));
+        }
+        if (adapter instanceof CloseWatch watched) {
+            watched.forget(closing);
+        }
+    }
+
+    @Override
+    public String toString() {
+        return "AdapterMetrics" + asked;
     }
 
     /** One snapshot serves a whole scrape: a meter that is read again shows that the next has begun. */
@@ -128,7 +174,7 @@ public final class AdapterMetrics implements MeterBinder, AutoCloseable {
         return (double) figure.applyAsLong(snapshot);
     }
 
-    private Tags tag(String key, Enum<?> value) {
+    private static Tags tag(Tags tags, String key, Enum<?> value) {
         return tags.and(key, lower(value));
     }
 

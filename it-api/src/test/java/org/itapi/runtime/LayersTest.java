@@ -16,12 +16,14 @@ class LayersTest {
                 Bytecode.uses(InterfaceAdapter.class),
                 RUNTIME,
                 "adapter",
+                "status",
                 "connection",
                 "work",
                 "events",
                 "memory",
                 "ring",
                 "handle",
+                "flight",
                 "settings",
                 "jvm");
     }
@@ -33,6 +35,7 @@ class LayersTest {
                         "org.itapi.InterfaceAdapter -> org.itapi.runtime.adapter.Providers",
                         "org.itapi.LocalBuffer -> org.itapi.runtime.handle.Ranges",
                         "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges",
+                        "org.itapi.metrics.AdapterMetrics -> org.itapi.runtime.handle.CloseWatch",
                         "org.itapi.spi.Hasher -> org.itapi.runtime.jvm.GuardedMemory",
                         "org.itapi.util.Deadline -> org.itapi.runtime.jvm.RunClock"),
                 Bytecode.uses(InterfaceAdapter.class).stream()

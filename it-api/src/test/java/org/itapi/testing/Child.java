@@ -40,6 +40,8 @@ public final class Child implements AutoCloseable {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(
                 List.of("-Xmx32m", "-XX:+UseSerialGC", "-XX:-UsePerfData", "--enable-native-access=ALL-UNNAMED"));
+        // The platform's MBean server takes as long to start as most children run.
+        command.add("-Ditapi.jmx=false");
         command.addAll(flags);
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("chaos."))

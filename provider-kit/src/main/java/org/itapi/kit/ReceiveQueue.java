@@ -5,6 +5,7 @@ import org.itapi.Counter;
 import org.itapi.Operation;
 import org.itapi.Status;
 import org.itapi.runtime.jvm.RunClock;
+import org.itapi.runtime.ring.RingOwner;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.QueuePairOwner;
@@ -55,8 +56,7 @@ public final class ReceiveQueue {
         if (request == null) {
             await();
         } else if (waiting) {
-            waiting = false;
-            ring.wantsNotice = false;
+            stopWaiting();
         }
         return request;
     }
@@ -111,9 +111,19 @@ public final class ReceiveQueue {
         if (shared != null && waiting) {
             shared.leave(pair);
         }
-        waiting = false;
+        if (waiting) {
+            stopWaiting();
+        }
         if (timer != null) {
             timer.cancel();
+        }
+    }
+
+    private void stopWaiting() {
+        waiting = false;
+        ring.wantsNotice = false;
+        if (owner instanceof RingOwner runtime) {
+            runtime.receiverWaited(waitingSinceNs);
         }
     }
 

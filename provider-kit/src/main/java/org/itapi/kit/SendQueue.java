@@ -1,10 +1,12 @@
 package org.itapi.kit;
 
 import java.time.Duration;
+import java.util.Set;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.itapi.runtime.jvm.RunClock;
+import org.itapi.runtime.ring.WaitReason;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.WorkOwner;
@@ -128,6 +130,21 @@ public final class SendQueue {
         } else if (own.reported < own.done) {
             own.reported = own.done;
             owner.sendsCompletedThrough(own.done - 1);
+        }
+    }
+
+    /** Says why {@link #next()} gives nothing, or else that the transport has not taken it. */
+    void explainWaits(Set<WaitReason> reasons) {
+        WorkRequest request = unsent();
+        if (request == null) {
+            return;
+        }
+        if (reads > 0 && request.flags().has(PostFlags.READ_FENCE)) {
+            reasons.add(WaitReason.FENCE);
+        } else if (reads > 0 && reads >= readDepth && isAnswered(request.operation())) {
+            reasons.add(WaitReason.READ_DEPTH);
+        } else {
+            reasons.add(retiring != null ? WaitReason.KEY_IN_USE : WaitReason.NO_ROOM);
         }
     }
 

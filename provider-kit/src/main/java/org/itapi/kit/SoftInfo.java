@@ -155,4 +155,10 @@ public final class SoftInfo implements AdapterInfo {
     public Map<Limit, Long> limits() {
         return limits;
     }
+
+    @Override
+    public String toString() {
+        return "AdapterInfo[" + name + ", " + transport + (isAvailable() ? "" : ", unavailable")
+                + (problems.isEmpty() ? "" : ", " + problems) + "]";
+    }
 }

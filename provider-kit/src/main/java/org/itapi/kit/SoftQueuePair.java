@@ -1,6 +1,7 @@
 package org.itapi.kit;
 
 import java.time.Duration;
+import java.util.Set;
 import org.itapi.ConnectionInfo;
 import org.itapi.Operation;
 import org.itapi.PostFlags;
@@ -8,6 +9,8 @@ import org.itapi.kit.poll.RingReader;
 import org.itapi.runtime.ring.Immediate;
 import org.itapi.runtime.ring.RingOwner;
 import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.ring.WaitReason;
+import org.itapi.runtime.ring.WaitSource;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
@@ -175,6 +178,20 @@ public abstract class SoftQueuePair extends Polled implements QueuePair {
         @Override
         public @Nullable Immediate immediate() {
             return SoftQueuePair.this instanceof RingReader reader ? reader.immediate() : null;
+        }
+
+        @Override
+        public void explainWaits(Set<WaitReason> reasons) {
+            sends.explainWaits(reasons);
+            if (receives.isWaiting()) {
+                // An answer may be there, behind the message.
+                reasons.add(WaitReason.NO_RECEIVE);
+            } else if (sends.awaited() != null) {
+                reasons.add(WaitReason.SILENT_PEER);
+            }
+            if (SoftQueuePair.this instanceof WaitSource transport) {
+                transport.explainWaits(reasons);
+            }
         }
 
         @Override

@@ -23,6 +23,8 @@ import org.itapi.kit.SoftQueuePair;
 import org.itapi.kit.SoftZone;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.ReadySet;
+import org.itapi.runtime.ring.WaitReason;
+import org.itapi.runtime.ring.WaitSource;
 import org.itapi.spi.QueuePairOwner;
 import org.jspecify.annotations.Nullable;
 
@@ -33,11 +35,11 @@ import org.jspecify.annotations.Nullable;
  * <p>The runtime may call from inside a report, while a step has a buffer open. So a call only notes what is wanted, and
  * the step does it.
  */
-abstract class Connection extends SoftQueuePair implements Movable {
+abstract class Connection extends SoftQueuePair implements Movable, WaitSource {
     /** A poller that sleeps between messages keeps its socket in the selector; one that goes on this long does not. */
     private static final int POLLS_TO_UNWATCH = 1000;
 
-    private static final Set<Operation> PLACEMENT =
+    static final Set<Operation> PLACEMENT =
             Set.of(Operation.FLUSH, Operation.ATOMIC_WRITE, Operation.VERIFY_COMPUTE, Operation.VERIFY_CHECK);
 
     final IwarpDevice device;
@@ -315,6 +317,13 @@ abstract class Connection extends SoftQueuePair implements Movable {
     @Override
     protected final void unwatch() {
         unwatchedPolls = 0;
+    }
+
+    @Override
+    public final void explainWaits(Set<WaitReason> reasons) {
+        if (liveness != null && stream != null) {
+            liveness.explainWaits(reasons, life.state(), owner.peerTimeout(), sends.awaited());
+        }
     }
 
     private void scheduleLivenessCheck(TcpStream tcp, RdmapStream rdma) {

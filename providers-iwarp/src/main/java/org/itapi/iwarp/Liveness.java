@@ -1,11 +1,14 @@
 package org.itapi.iwarp;
 
 import java.time.Duration;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.itapi.cm.IwarpMachines.State;
 import org.itapi.iwarp.TcpTable.Delivery;
 import org.itapi.iwarp.rdmap.RdmapStream;
+import org.itapi.runtime.ring.WaitReason;
+import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -84,6 +87,35 @@ final class Liveness {
             checkDelivery(state);
         }
         return silentChecks == LOST_AT || stuckChecks == STUCK_AT;
+    }
+
+    /** Corrects what the queues suggest by what the socket and the checks have shown. */
+    void explainWaits(Set<WaitReason> reasons, State state, Duration peerTimeout, @Nullable WorkRequest awaited) {
+        if (state == State.OUTPUT_HELD) {
+            if (reasons.remove(WaitReason.NO_ROOM)) {
+                reasons.add(WaitReason.PEER_SENDS_FIRST);
+            }
+            return;
+        }
+        if (!stream.output.isEmpty()) {
+            reasons.add(WaitReason.NO_ROOM);
+        }
+        if (state == State.CONNECTED
+                && awaitsPeer()
+                && rdmap.hadHeartbeatWithin(TimeUnit.NANOSECONDS.convert(peerTimeout) / CHECKS * PROBE_AT)) {
+            // A peer holds its input for a receive, a flush or a verify.
+            boolean slow = awaited != null && Connection.PLACEMENT.contains(awaited.operation());
+            reasons.remove(WaitReason.SILENT_PEER);
+            reasons.add(slow ? WaitReason.BUSY_PEER : WaitReason.NO_RECEIVE_AT_PEER);
+        } else if (silentChecks >= PROBE_AT) {
+            reasons.add(WaitReason.SILENT_PEER);
+        } else if (rdmap.awaitsAnswer()
+                && stream.output.isEmpty()
+                && awaited == null
+                && reasons.remove(WaitReason.NO_ROOM)) {
+            // A Read waits for the answer to a probe.
+            reasons.add(WaitReason.SILENT_PEER);
+        }
     }
 
     private boolean awaitsPeer() {

@@ -3,6 +3,7 @@ package org.itapi.shm;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.OptionalInt;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.itapi.Access;
 import org.itapi.Failure;
@@ -17,6 +18,8 @@ import org.itapi.kit.poll.ReadySet;
 import org.itapi.kit.poll.RingReader;
 import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.Immediate;
+import org.itapi.runtime.ring.WaitReason;
+import org.itapi.runtime.ring.WaitSource;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.runtime.settings.Settings;
 import org.itapi.shm.SharedFile.Mapping;
@@ -25,7 +28,7 @@ import org.itapi.spi.WorkRequest;
 import org.jspecify.annotations.Nullable;
 
 /** One {@code shm} connection once it has its memory: its steps, the messages on its socket, and its end. */
-abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, Movable, RingReader {
+abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, Movable, RingReader, WaitSource {
     static final Duration RETRY = Duration.ofMillis(2);
 
     enum Phase {
@@ -63,6 +66,7 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
     /** Null unless the program chose a peer timeout. */
     private @Nullable Liveness liveness;
 
+    private @Nullable PeerProbe probe;
     private boolean leaving;
     private boolean left;
     /** The peer's state as last seen. Its cells are all published before it changes. */
@@ -228,6 +232,18 @@ abstract class ShmConnection extends SoftQueuePair implements PeerExports.Host, 
                     Status.PEER_LOST,
                     "The peer's process has not run for most of the peer timeout of %d ms: it is stopped, frozen or starved. Resume it and connect again, or raise the peer timeout."
                             .formatted(TimeUnit.MILLISECONDS.convert(owner.peerTimeout()))));
+        }
+    }
+
+    @Override
+    public void explainWaits(Set<WaitReason> reasons) {
+        if (traffic != null && !hungUp) {
+            if (probe == null) {
+                probe = new PeerProbe(session().channel, session().socket);
+            }
+            reasons.remove(WaitReason.SILENT_PEER);
+            probe.look(traffic.hasUnexecuted(), sends.awaited() != null && !receives.isWaiting())
+                    .ifPresent(reasons::add);
         }
     }
 

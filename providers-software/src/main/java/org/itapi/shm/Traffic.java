@@ -86,6 +86,10 @@ final class Traffic {
         return unfinished;
     }
 
+    boolean hasUnexecuted() {
+        return !out.isDrained();
+    }
+
     /** Tells whether the peer has yet to execute or to answer something. */
     boolean awaitsPeer() {
         return !out.isDrained() || sends.awaited() != null;

@@ -30,8 +30,9 @@ import picocli.CommandLine.Spec;
 @Command(
         name = "info",
         header = "List the adapters, and what is wrong with this host's set-up.",
-        description = "Shows each adapter's ports, limits and capabilities, and each problem with its remedy. It fails"
-                + " if no listed adapter is available, or if none of them has a way to ADDRESS.",
+        description =
+                "Shows each adapter's ports, limits and capabilities, and each problem with its remedy; and then the settings in force here. It fails"
+                        + " if a setting is refused, if no listed adapter is available, or if none of them has a way to ADDRESS.",
         sortOptions = false)
 @SuppressWarnings("NullAway.Init")
 final class InfoCommand implements Runnable {
@@ -63,6 +64,7 @@ final class InfoCommand implements Runnable {
 
     @Override
     public void run() {
+        var settings = new SettingsList();
         List<AdapterInfo> all = InterfaceAdapter.list();
         InetAddress destination = address == null ? null : Addresses.resolve(address);
         List<Entry> entries = all.stream()
@@ -76,10 +78,17 @@ final class InfoCommand implements Runnable {
         }
         PrintWriter out = command.commandLine().getOut();
         if (json) {
-            out.println(Json.of(
-                    Map.of("adapters", entries.stream().map(InfoCommand::fields).toList())));
+            var fields = new LinkedHashMap<String, Object>();
+            fields.put("adapters", entries.stream().map(InfoCommand::fields).toList());
+            fields.put("settings", settings.fields());
+            fields.put("setting_problems", settings.problems());
+            out.println(Json.of(fields));
         } else {
             entries.forEach(entry -> print(out, entry));
+            settings.print(out);
+        }
+        if (settings.hasBadValues()) {
+            throw new CommandFailure("No adapter opens while a setting is refused. Mend or remove it.");
         }
         if (entries.stream().noneMatch(entry -> entry.info.isAvailable())) {
             throw new CommandFailure("No listed adapter is available. Mend its problems, or add a provider's jar.");

@@ -21,7 +21,7 @@ public final class ManPages {
             .SH ENVIRONMENT
             .TP
             .B ITAPI_ADAPTER
-            The adapter to use when none is named.
+            The adapter to use when none is named. For the other settings, see itapi-settings(7).
             .TP
             .B ITAPI_CLASSPATH
             More jars, such as a vendor's provider.

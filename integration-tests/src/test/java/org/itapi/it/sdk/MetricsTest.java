@@ -1,9 +1,11 @@
 package org.itapi.it.sdk;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
+import java.util.List;
 import org.itapi.LocalBuffer;
 import org.itapi.RemoteBuffer;
 import org.itapi.metrics.AdapterMetrics;
@@ -58,6 +60,30 @@ class MetricsTest {
             assertEquals(4096, scrape("registered_bytes", ""));
             old.close();
             assertEquals(2, scrape("endpoints", ",state=\"connected\""));
+        }
+        assertEquals("", registry.scrape());
+    }
+
+    @Test
+    void twoAdaptersOfOneNameBothReportUntilTheyClose() {
+        try (var first = new Loop()) {
+            AdapterMetrics.of(first.adapter).bindTo(registry);
+            try (var second = new Loop()) {
+                second.zone.allocate(4096);
+                AdapterMetrics.of(second.adapter).bindTo(registry);
+                AdapterMetrics.of(second.adapter).bindTo(registry);
+                assertEquals(
+                        List.of(
+                                "itapi_registered_bytes{adapter=\"iwarp\"} 4096.0",
+                                "itapi_registered_bytes{adapter=\"iwarp#2\"} 8192.0"),
+                        registry.scrape()
+                                .lines()
+                                .filter(line -> line.startsWith("itapi_registered_bytes"))
+                                .sorted()
+                                .toList());
+            }
+            assertFalse(registry.scrape().contains("#2"));
+            assertEquals(4096, scrape("registered_bytes", ""));
         }
         assertEquals("", registry.scrape());
     }

@@ -115,7 +115,7 @@ class PackagingTest {
         // The JDK's caches of method handles hold classes softly.
         Child.run(
                 List.of(),
-                List.of("-Xmx96m", "-XX:TieredStopAtLevel=1", "-XX:SoftRefLRUPolicyMSPerMB=0"),
+                List.of("-Xmx96m", "-XX:TieredStopAtLevel=1", "-XX:SoftRefLRUPolicyMSPerMB=0", "-Ditapi.jmx=true"),
                 PackagingTest.class);
     }
 

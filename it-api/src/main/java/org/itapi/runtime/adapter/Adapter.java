@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
@@ -36,6 +37,7 @@ import org.itapi.SoftwareDispatcher;
 import org.itapi.Statistics;
 import org.itapi.runtime.connection.AdapterParts;
 import org.itapi.runtime.connection.ConnectedEndpoint;
+import org.itapi.runtime.connection.ConnectionLog;
 import org.itapi.runtime.connection.ListenPoint;
 import org.itapi.runtime.connection.Peers;
 import org.itapi.runtime.connection.UnconnectedEndpoint;
@@ -47,15 +49,20 @@ import org.itapi.runtime.events.SoftwareEvents;
 import org.itapi.runtime.events.WorkDispatcher;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.BlockingLookup;
+import org.itapi.runtime.handle.CloseWatch;
 import org.itapi.runtime.handle.Counters;
 import org.itapi.runtime.handle.Deadlines;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Features;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.handle.Totals;
+import org.itapi.runtime.jvm.OptionalModules;
 import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.jvm.UserRules;
 import org.itapi.runtime.memory.MemoryRegion;
+import org.itapi.runtime.settings.Settings;
+import org.itapi.runtime.status.AdapterBean;
+import org.itapi.runtime.work.SendAges;
 import org.itapi.runtime.work.SharedReceivePool;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
@@ -64,7 +71,7 @@ import org.itapi.spi.DeviceOwner;
 import org.itapi.spi.Provider;
 
 /** An open adapter: the root of the handles, and the owner of the provider's device. */
-final class Adapter extends AbstractHandle implements InterfaceAdapter {
+final class Adapter extends AbstractHandle implements InterfaceAdapter, CloseWatch {
     final AdapterParts parts;
 
     private final Device device;
@@ -72,9 +79,13 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
     private final Totals totals = new Totals();
     private final Broadcasts broadcasts = new Broadcasts(totals);
     private final String name;
+    private final ConnectionLog log;
+    private final SendAges ages = new SendAges();
+    private final Set<Runnable> closeTasks = ConcurrentHashMap.newKeySet();
 
     Adapter(Provider provider, String name, AdapterOptions options) {
         super(Kind.ADAPTER);
+        log = new ConnectionLog(name);
         device = provider.open(name, options, new DeviceReports());
         try {
             AdapterInfo info = device.info();
@@ -93,7 +104,41 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
                 features,
                 options.knownUsersOnly(),
                 () -> connectedEndpoints().forEach(ConnectedEndpoint::reviewPeer));
-        parts = new AdapterParts(this, device, features, peers, totals, new Deadlines(), broadcasts);
+        parts = new AdapterParts(this, device, features, peers, totals, new Deadlines(), log, ages, broadcasts);
+    }
+
+    /** Shows the adapter to operators, once it is fully made. */
+    Adapter publish() {
+        if (Settings.JMX.get() && OptionalModules.MANAGEMENT) {
+            try {
+                whenClosed(AdapterBean.publish(this, log));
+                Runnable sweep = ages::sweep;
+                whenClosed(() -> RunClock.removeChore(sweep));
+                RunClock.addChore(sweep);
+            } catch (RuntimeException | Error e) {
+                close();
+                throw e;
+            }
+        }
+        return this;
+    }
+
+    @Override
+    public void whenClosed(Runnable task) {
+        closeTasks.add(task);
+        if (!isOpen() && closeTasks.remove(task)) {
+            task.run();
+        }
+    }
+
+    @Override
+    public void forget(Runnable task) {
+        closeTasks.remove(task);
+    }
+
+    @Override
+    protected String details() {
+        return name;
     }
 
     @Override
@@ -246,6 +291,17 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
             device.close();
         } finally {
             RunClock.release();
+            closeTasks.forEach(this::runCloseTask);
+        }
+    }
+
+    private void runCloseTask(Runnable task) {
+        try {
+            if (closeTasks.remove(task)) {
+                task.run();
+            }
+        } catch (RuntimeException e) {
+            Log.LOG.log(System.Logger.Level.WARNING, "Cannot withdraw the meters or the bean of " + name, e);
         }
     }
 
@@ -280,7 +336,8 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter {
 
         @Override
         public void failed(Failure failure) {
-            Log.LOG.log(System.Logger.Level.ERROR, "The device failed: {0}", failure);
+            Log.LOG.log(System.Logger.Level.ERROR, "The device of adapter {0} failed: {1}", name, failure);
+            log.failed(null, null, failure);
             broadcasts.raise(AsyncEvent.Kind.DEVICE_ERROR, Adapter.this, failure);
         }
 

@@ -34,6 +34,8 @@ import org.itapi.runtime.connection.UnconnectedEndpoint;
 import org.itapi.runtime.events.Dispatcher;
 import org.itapi.runtime.events.QueueDispatcher;
 import org.itapi.runtime.events.WorkDispatcher;
+import org.itapi.runtime.flight.Flight;
+import org.itapi.runtime.flight.FlightEvents;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.handle.Features;
@@ -176,6 +178,11 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
     }
 
     @Override
+    protected String details() {
+        return "of " + adapter.name();
+    }
+
+    @Override
     protected void release() {
         provider.close();
     }
@@ -226,6 +233,7 @@ final class AdapterZone extends AbstractHandle implements ProtectionZone {
     }
 
     private MemoryRegion region(Supplier<MemoryRegion> maker) {
-        return createChild(() -> features.counted(Limit.REGIONS, maker));
+        return createChild(() -> features.counted(
+                Limit.REGIONS, Flight.isOn() ? () -> FlightEvents.register(adapter.name(), maker) : maker));
     }
 }

@@ -83,7 +83,8 @@ public final class Providers {
                                         .formatted(name, setting, new TreeSet<>(provider.settings())));
                     }
                 }
-                return new Adapter(provider, name, OperatorDefaults.complete(options, configuration, provider, name));
+                return new Adapter(provider, name, OperatorDefaults.complete(options, configuration, provider, name))
+                        .publish();
             }
         }
         throw unavailable("There is no adapter '" + name + "'.");

@@ -13,10 +13,15 @@ import org.itapi.Limit;
 import org.itapi.Status;
 import org.itapi.runtime.events.QueueDispatcher;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Shown;
 import org.itapi.spi.IncomingConnection;
 
 /** A connection request. */
 final class ConnectRequest extends PendingRequest implements ConnectionRequest {
+    private static final Failure UNANSWERED = Failure.of(
+            Status.LISTENER_BUSY,
+            "The request found its dispatcher full or closed, or got no answer in time. Have the application answer requests sooner.");
+
     private final IncomingConnection incoming;
     private final Peer peer;
     private final AdapterParts adapter;
@@ -39,6 +44,7 @@ final class ConnectRequest extends PendingRequest implements ConnectionRequest {
                                 "The peer presented another access key. Set the same one on both sides.")));
         denial.ifPresent(failure -> {
             adapter.totals().count(Counter.DENIED_PEERS);
+            adapter.log().failed(info().localAddress(), info().remoteAddress(), failure);
             incoming.reject(Refusals.encode(failure.status()));
         });
         return denial;
@@ -94,11 +100,13 @@ final class ConnectRequest extends PendingRequest implements ConnectionRequest {
 
     @Override
     void turnAway() {
+        adapter.log().failed(info().localAddress(), info().remoteAddress(), UNANSWERED);
         incoming.reject(Refusals.encode(Status.LISTENER_BUSY));
     }
 
     @Override
     public String toString() {
-        return "ConnectionRequest[from " + peer.address().getHostAddress() + "]";
+        return "ConnectionRequest[from " + Shown.address(info().remoteAddress()) + " to "
+                + Shown.address(info().localAddress()) + "]";
     }
 }

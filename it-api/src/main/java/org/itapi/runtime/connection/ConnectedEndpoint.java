@@ -27,6 +27,7 @@ import org.itapi.Statistics;
 import org.itapi.runtime.events.QueueDispatcher;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Counters;
+import org.itapi.runtime.handle.Shown;
 import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.runtime.work.LinkPosts;
 import org.itapi.runtime.work.Poster;
@@ -335,5 +336,14 @@ public final class ConnectedEndpoint extends AbstractHandle implements Endpoint 
     @Override
     public SendList createSendList() {
         return posts.createList();
+    }
+
+    @Override
+    protected String details() {
+        Connection connection = lifecycle.current();
+        InetSocketAddress local = connection == null ? null : connection.localAddress();
+        InetSocketAddress peer = connection == null ? null : connection.remoteAddress();
+        return state() + (local == null ? "" : " " + Shown.address(local))
+                + (peer == null ? "" : " with " + Shown.address(peer)) + ", " + lifecycle.queues.depths();
     }
 }

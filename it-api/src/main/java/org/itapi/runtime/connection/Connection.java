@@ -1,8 +1,10 @@
 package org.itapi.runtime.connection;
 
+import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import org.itapi.AsyncEvent;
 import org.itapi.Capability;
@@ -16,10 +18,13 @@ import org.itapi.PeerAttributes;
 import org.itapi.Status;
 import org.itapi.cm.EndpointMachine.Action;
 import org.itapi.cm.EndpointMachine.Event;
+import org.itapi.runtime.flight.Flight;
 import org.itapi.runtime.handle.Deadlines;
 import org.itapi.runtime.handle.Errors;
-import org.itapi.runtime.handle.Log;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.runtime.ring.RingWorker;
+import org.itapi.runtime.ring.WaitReason;
+import org.itapi.runtime.ring.WaitSource;
 import org.itapi.runtime.settings.Settings;
 import org.itapi.runtime.work.EndpointQueues;
 import org.itapi.spi.QueuePair;
@@ -30,6 +35,9 @@ final class Connection {
     private static final byte[] NO_DATA = {};
 
     volatile @Nullable ConnectionInfo info;
+    /** Where the peer is, for reports, before there is any info. */
+    volatile @Nullable InetSocketAddress target;
+
     boolean converting;
 
     private final EndpointLifecycle endpoint;
@@ -42,6 +50,9 @@ final class Connection {
     private @Nullable QueuePair pair;
     private @Nullable RingWorker worker;
     private Deadlines.@Nullable Timer deadline;
+    /** When it started, and later when it was established. */
+    private long sinceNs = System.nanoTime();
+
     private int deadlines;
     private boolean starting;
     private boolean wasUp;
@@ -208,6 +219,44 @@ final class Connection {
         }
     }
 
+    @Nullable
+    InetSocketAddress localAddress() {
+        ConnectionInfo known = info;
+        return known == null ? null : known.localAddress();
+    }
+
+    InetSocketAddress remoteAddress() {
+        ConnectionInfo known = info;
+        InetSocketAddress address = known == null ? target : known.remoteAddress();
+        return address != null ? address : new InetSocketAddress(identity.address(), 0);
+    }
+
+    void explainWaits(Set<WaitReason> reasons) {
+        if (!queues.mayComplete) {
+            reasons.add(WaitReason.CONNECTING);
+            return;
+        }
+        if (worker != null) {
+            worker.explainWaits(reasons);
+        } else if (pair instanceof WaitSource source) {
+            source.explainWaits(reasons);
+        } else if (queues.sends.outstanding() > 0) {
+            reasons.add(WaitReason.DEVICE);
+        }
+        if (queues.sends.isFenced()) {
+            reasons.add(WaitReason.FENCE);
+        }
+        if (queues.sends.isDispatcherFull()) {
+            reasons.add(WaitReason.DISPATCHER_FULL);
+        }
+    }
+
+    void receiverWaited(long waitingSinceNs) {
+        if (Flight.isOn()) {
+            adapter.log().receiverWaited(this, RunClock.since(waitingSinceNs));
+        }
+    }
+
     boolean isAnnounced() {
         return announced;
     }
@@ -245,6 +294,8 @@ final class Connection {
         }
         cancelDeadline();
         announce(Kind.ESTABLISHED, privateData, null);
+        adapter.log().established(details, System.nanoTime() - sinceNs);
+        sinceNs = System.nanoTime();
         queues.mayComplete = true;
         queues.collect();
         if (owner.isLive() && pair != null && !sending && queues.cause == null) {
@@ -303,8 +354,8 @@ final class Connection {
         queues.flush();
         if (cause != null) {
             queues.counters.connectionFailed(cause.status());
-            Log.LOG.log(System.Logger.Level.DEBUG, "A connection with {0} failed: {1}", identity.address(), cause);
         }
+        adapter.log().ended(this, wasUp, System.nanoTime() - sinceNs, cause);
         if (wasUp && cause != null) {
             adapter.broadcasts().raise(AsyncEvent.Kind.ENDPOINT_ERROR, endpoint.handle, cause);
         }

@@ -5,6 +5,7 @@ import org.itapi.ConnectionEvent;
 import org.itapi.ConnectionInfo;
 import org.itapi.Endpoint;
 import org.itapi.Failure;
+import org.itapi.runtime.handle.Shown;
 import org.jspecify.annotations.Nullable;
 
 /** A connection event. */
@@ -55,6 +56,10 @@ final class ConnectionChange implements ConnectionEvent {
 
     @Override
     public String toString() {
-        return "ConnectionEvent[" + kind + (failure == null ? "" : ", " + failure) + "]";
+        return "ConnectionEvent[" + kind
+                + (info == null
+                        ? ""
+                        : ", " + Shown.address(info.localAddress()) + " with " + Shown.address(info.remoteAddress()))
+                + (failure == null ? "" : ", " + failure) + "]";
     }
 }

@@ -118,6 +118,11 @@ final class EndpointLifecycle implements EndpointRules {
                 .collect(Collectors.toUnmodifiableSet());
     }
 
+    @Nullable
+    Connection current() {
+        return connection;
+    }
+
     Optional<ConnectionInfo> connection() {
         return Optional.ofNullable(connection).map(current -> current.info);
     }
@@ -125,11 +130,10 @@ final class EndpointLifecycle implements EndpointRules {
     void connect(InetSocketAddress address, ConnectOptions options) {
         Errors.requireResolved(address);
         checkConnect(options);
-        start(
-                EndpointMachine.Event.CONNECT,
-                Peer.outgoing(address.getAddress()),
-                options,
-                (current, pair) -> pair.connect(address, current.withDeadline(options)));
+        start(EndpointMachine.Event.CONNECT, Peer.outgoing(address.getAddress()), options, (current, pair) -> {
+            current.target = address;
+            pair.connect(address, current.withDeadline(options));
+        });
     }
 
     void convert(SocketChannel socket, ConnectOptions options) {
@@ -162,11 +166,10 @@ final class EndpointLifecycle implements EndpointRules {
     }
 
     void accept(IncomingConnection request, Peer peer, byte[] privateData) {
-        start(
-                EndpointMachine.Event.ACCEPT,
-                peer,
-                ConnectOptions.defaults(),
-                (_, pair) -> pair.accept(request, privateData));
+        start(EndpointMachine.Event.ACCEPT, peer, ConnectOptions.defaults(), (current, pair) -> {
+            current.target = request.info().remoteAddress();
+            pair.accept(request, privateData);
+        });
     }
 
     private Peer peerOf(SocketChannel socket) {

@@ -12,6 +12,7 @@ import org.itapi.ListenOptions;
 import org.itapi.Listener;
 import org.itapi.runtime.events.QueueDispatcher;
 import org.itapi.runtime.handle.AbstractHandle;
+import org.itapi.runtime.handle.Shown;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.IncomingConnection;
@@ -76,6 +77,7 @@ public final class ListenPoint extends AbstractHandle implements Listener, Accep
     @Override
     public void handshakeFailed(Failure failure) {
         adapter.totals().count(Counter.FAILED_HANDSHAKES);
+        adapter.log().failed(address, null, failure);
         adapter.broadcasts().raise(AsyncEvent.Kind.HANDSHAKE_FAILED, this, failure);
     }
 
@@ -93,5 +95,10 @@ public final class ListenPoint extends AbstractHandle implements Listener, Accep
             unanswered.forEach(PendingRequest::abandon);
         }
         acceptor.close();
+    }
+
+    @Override
+    protected String details() {
+        return "on " + Shown.address(address) + ", " + unanswered.size() + " unanswered";
     }
 }

@@ -5,6 +5,7 @@ import org.itapi.DatagramEndpoint;
 import org.itapi.Limit;
 import org.itapi.ServiceRequest;
 import org.itapi.runtime.handle.Errors;
+import org.itapi.runtime.handle.Shown;
 import org.itapi.spi.IncomingLookup;
 
 /** A service lookup that awaits its answer. */
@@ -42,5 +43,11 @@ final class LookupRequest extends PendingRequest implements ServiceRequest {
     @Override
     void turnAway() {
         lookup.reject();
+    }
+
+    @Override
+    public String toString() {
+        return "ServiceRequest[from " + Shown.address(remoteAddress()) + " to " + Shown.address(listener.address())
+                + "]";
     }
 }

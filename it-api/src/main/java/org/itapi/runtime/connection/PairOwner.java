@@ -102,4 +102,9 @@ final class PairOwner extends WorkReports implements QueuePairOwner, RingOwner {
     public void ended(@Nullable Failure cause) {
         connection.ended(cause);
     }
+
+    @Override
+    public void receiverWaited(long sinceNs) {
+        connection.receiverWaited(sinceNs);
+    }
 }

@@ -148,4 +148,9 @@ public final class Peers implements PeerTable {
                         byUser ? Status.USER_DENIED : Status.ADDRESS_DENIED,
                         "This adapter's peer table denies " + who + ". " + remedy)));
     }
+
+    @Override
+    public String toString() {
+        return "PeerTable" + entries;
+    }
 }

@@ -35,8 +35,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A datagram endpoint. A failed operation fails alone. */
 public final class UnconnectedEndpoint extends AbstractHandle implements DatagramEndpoint {
-    private final AdapterParts adapter;
-    private final EndpointQueues queues;
+    final AdapterParts adapter;
+    final EndpointQueues queues;
     private final Poster poster;
     private final DatagramPair pair;
     private final DatagramAddress address;
@@ -147,6 +147,11 @@ public final class UnconnectedEndpoint extends AbstractHandle implements Datagra
     }
 
     @Override
+    protected String details() {
+        return address + ", " + queues.depths();
+    }
+
+    @Override
     protected void release() {
         queues.locked(() -> {
             queues.stateChanged();
@@ -177,6 +182,7 @@ public final class UnconnectedEndpoint extends AbstractHandle implements Datagra
             if (!queues.ended) {
                 queues.cause = failure;
                 queues.flush();
+                adapter.log().failed(null, null, failure);
                 adapter.broadcasts().raise(AsyncEvent.Kind.ENDPOINT_ERROR, UnconnectedEndpoint.this, failure);
             }
         }

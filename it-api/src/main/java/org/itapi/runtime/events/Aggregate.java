@@ -134,4 +134,9 @@ public final class Aggregate extends Dispatcher<Event> implements AggregateDispa
     boolean hasOwner() {
         return members.stream().anyMatch(Dispatcher::hasOwner);
     }
+
+    @Override
+    protected String details() {
+        return "aggregate of " + members.stream().map(AbstractHandle::id).toList();
+    }
 }

@@ -18,9 +18,20 @@ public final class Broadcasts {
     public final Set<QueueDispatcher<PortEvent>> portDispatchers = ConcurrentHashMap.newKeySet();
     private final Totals totals;
 
-    private record Async(AsyncEvent.Kind kind, Handle handle, Optional<Failure> failure) implements AsyncEvent {}
+    private record Async(AsyncEvent.Kind kind, Handle handle, Optional<Failure> failure) implements AsyncEvent {
+        @Override
+        public String toString() {
+            return "AsyncEvent[" + kind + ", " + handle
+                    + failure.map(cause -> ", " + cause).orElse("") + "]";
+        }
+    }
 
-    private record PortChange(int port, boolean isUp) implements PortEvent {}
+    private record PortChange(int port, boolean isUp) implements PortEvent {
+        @Override
+        public String toString() {
+            return "PortEvent[port " + port + (isUp ? " is up]" : " is down]");
+        }
+    }
 
     public Broadcasts(Totals totals) {
         this.totals = totals;

@@ -128,4 +128,14 @@ public class QueueDispatcher<E extends Event> extends Dispatcher<E> {
         events.clear();
         queued.set(0);
     }
+
+    /** Names the kind of event. */
+    public final String carries() {
+        return type.getSimpleName();
+    }
+
+    @Override
+    protected final String details() {
+        return carries() + ", " + pending() + " pending, size " + size;
+    }
 }

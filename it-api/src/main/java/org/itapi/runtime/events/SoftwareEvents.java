@@ -9,7 +9,12 @@ import org.itapi.runtime.handle.Errors;
 
 /** The dispatcher of the application's own events. */
 public final class SoftwareEvents extends QueueDispatcher<SoftwareEvent> implements SoftwareDispatcher {
-    private record Posted(Object payload) implements SoftwareEvent {}
+    private record Posted(Object payload) implements SoftwareEvent {
+        @Override
+        public String toString() {
+            return "SoftwareEvent[" + payload + "]";
+        }
+    }
 
     public SoftwareEvents(AbstractHandle adapter, int size) {
         super(adapter, SoftwareEvent.class, size);

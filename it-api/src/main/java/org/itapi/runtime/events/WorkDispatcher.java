@@ -386,4 +386,9 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         store.forEachSlot(CompletionSlot::returnSharedPlace);
         queue.close();
     }
+
+    @Override
+    protected String details() {
+        return "Completion, " + pending() + " pending, " + roomInUse() + " of " + size + " places in use";
+    }
 }

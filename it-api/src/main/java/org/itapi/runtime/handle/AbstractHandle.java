@@ -5,6 +5,7 @@ import java.util.Comparator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.itapi.Handle;
@@ -34,7 +35,10 @@ public abstract class AbstractHandle implements Handle {
         }
     }
 
+    private static final AtomicInteger LAST_ID = new AtomicInteger();
+
     private final Kind kind;
+    private final int id = LAST_ID.incrementAndGet() & Integer.MAX_VALUE;
     private final Object life = new Object();
     // In the order of making: thousands of neighbouring mappings are freed sooner one after another than at random.
     private final Set<AbstractHandle> dependents = new LinkedHashSet<>();
@@ -170,7 +174,17 @@ public abstract class AbstractHandle implements Handle {
 
     @Override
     public String toString() {
-        return kind.noun + "@" + Integer.toHexString(hashCode()) + (closed ? " (closed)" : "");
+        return kind.noun + " " + id + " (" + (closed ? "closed" : details()) + ")";
+    }
+
+    /** Returns the number by which logs and the status name this handle. */
+    public final int id() {
+        return id;
+    }
+
+    /** Describes an open handle. It takes no lock of the data path, and shows no key. */
+    protected String details() {
+        return "open";
     }
 
     private void enter() {

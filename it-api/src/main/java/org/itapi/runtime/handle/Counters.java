@@ -1,6 +1,10 @@
 package org.itapi.runtime.handle;
 
 import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.ToLongFunction;
 import org.itapi.Counter;
 import org.itapi.EndpointState;
 import org.itapi.Operation;
@@ -96,5 +100,39 @@ public final class Counters implements Statistics {
     @Override
     public long registeredBytes() {
         return registered;
+    }
+
+    @Override
+    public String toString() {
+        var text = new StringJoiner(", ", "Statistics[", "]");
+        list(text, "operations", Operation.values(), this::operations);
+        list(text, "bytes", Operation.values(), this::bytes);
+        list(text, "failedOperations", Status.values(), this::failedOperations);
+        list(text, "failedConnections", Status.values(), this::failedConnections);
+        list(text, "counts", Counter.values(), this::count);
+        list(text, "endpoints", EndpointState.values(), this::endpoints);
+        return text.add("outstandingSends=" + sends)
+                .add("outstandingReceives=" + receives)
+                .add("pendingEvents=" + events)
+                .add("registeredBytes=" + registered)
+                .toString();
+    }
+
+    /** Returns the figures that are not zero, by the names of their constants. */
+    public static <E extends Enum<E>> Map<String, Long> nonZero(E[] keys, ToLongFunction<E> figure) {
+        var figures = new LinkedHashMap<String, Long>();
+        for (E key : keys) {
+            if (figure.applyAsLong(key) != 0) {
+                figures.put(key.name(), figure.applyAsLong(key));
+            }
+        }
+        return figures;
+    }
+
+    private static <E extends Enum<E>> void list(StringJoiner text, String name, E[] keys, ToLongFunction<E> figure) {
+        Map<String, Long> figures = nonZero(keys, figure);
+        if (!figures.isEmpty()) {
+            text.add(name + "=" + figures);
+        }
     }
 }

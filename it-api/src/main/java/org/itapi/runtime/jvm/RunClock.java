@@ -2,6 +2,7 @@ package org.itapi.runtime.jvm;
 
 import java.time.Duration;
 import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,7 @@ public final class RunClock {
     private static volatile long offsetNs = System.nanoTime();
 
     private static volatile long lastBeatNs = NO_BEATS;
+    private static volatile Runnable[] chores = {};
     private static @Nullable Thread heart;
     private static int users;
 
@@ -68,8 +70,20 @@ public final class RunClock {
         Daemons.awaitEnd(ended, Duration.ofSeconds(5));
     }
 
+    /** Runs a task after each beat. It must neither block, throw nor allocate, and take well under a millisecond. */
+    public static synchronized void addChore(Runnable chore) {
+        chores = Stream.concat(Stream.of(chores), Stream.of(chore)).toArray(Runnable[]::new);
+    }
+
+    public static synchronized void removeChore(Runnable chore) {
+        chores = Stream.of(chores).filter(each -> !each.equals(chore)).toArray(Runnable[]::new);
+    }
+
     private static void keepBeating() {
         while (beat(Thread.currentThread())) {
+            for (Runnable chore : chores) {
+                chore.run();
+            }
             Thread.interrupted();
             LockSupport.parkNanos(BEAT_NS);
         }

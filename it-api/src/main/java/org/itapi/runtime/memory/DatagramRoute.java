@@ -28,4 +28,9 @@ public final class DatagramRoute extends AbstractHandle implements AddressHandle
         memory.awaitPosts();
         destination.close();
     }
+
+    @Override
+    protected String details() {
+        return "to " + address;
+    }
 }

@@ -2,6 +2,7 @@ package org.itapi.runtime.memory;
 
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -201,5 +202,14 @@ public final class MemoryRegion extends AbstractHandle implements LocalMemoryReg
         if (origin != Origin.ALLOCATED) {
             stalls.throwIfAny();
         }
+    }
+
+    @Override
+    protected String details() {
+        MemoryView now = view;
+        return now == null
+                ? "unlinked"
+                : now.length + " bytes, " + origin.name().toLowerCase(Locale.ROOT) + ", remote access "
+                        + now.options.access();
     }
 }

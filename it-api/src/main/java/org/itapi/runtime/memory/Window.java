@@ -56,4 +56,9 @@ public final class Window extends AbstractHandle implements RemoteMemoryRegion {
         memory.features.uncount(Limit.WINDOWS);
         links.close();
     }
+
+    @Override
+    protected String details() {
+        return (narrow ? "narrow" : "wide") + (isLinked() ? ", linked" : ", unlinked");
+    }
 }

@@ -15,4 +15,7 @@ public interface RingOwner {
 
     /** Completes the records that are done. The provider calls it after a step, never inside one. */
     void collect();
+
+    /** Hears that a message has stopped waiting for a receive, which it began at a time of the run clock. */
+    default void receiverWaited(long sinceNs) {}
 }

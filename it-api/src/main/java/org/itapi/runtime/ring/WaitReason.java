@@ -9,7 +9,7 @@ public enum WaitReason {
     BUSY_PEER("the peer runs, but has not finished an operation"),
     PEER_SENDS_FIRST("nothing may leave before the peer's first message"),
     KEY_IN_USE("an unlink waits for a peer that still uses the key"),
-    DEVICE("the device has not completed the oldest operation"),
+    DEVICE("the device has not completed the oldest operation, or nobody polls for it"),
     NO_ROOM("there is no room on the way to the peer"),
     FENCE("a fence holds later operations until earlier ones finish"),
     READ_DEPTH("as many Reads and atomics are under way as the read depth allows"),

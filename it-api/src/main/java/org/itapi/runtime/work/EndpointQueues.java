@@ -173,4 +173,10 @@ public final class EndpointQueues implements CompletionSource.Owner {
     public void sharedReceiveConsumed() {
         Objects.requireNonNull(shared).consumed();
     }
+
+    /** Gives the depths in words. */
+    public String depths() {
+        return "sends %d/%d, receives %d/%d"
+                .formatted(sends.outstanding(), options.sendDepth(), receives.outstanding(), options.receiveDepth());
+    }
 }

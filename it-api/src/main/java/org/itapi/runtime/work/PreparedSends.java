@@ -226,4 +226,9 @@ final class PreparedSends implements SendList {
             }
         }
     }
+
+    @Override
+    public String toString() {
+        return "SendList[" + size() + " operations]";
+    }
 }

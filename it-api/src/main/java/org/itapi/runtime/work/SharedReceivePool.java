@@ -278,4 +278,9 @@ public final class SharedReceivePool extends AbstractHandle implements SharedRec
                     dispatcher.size);
         }
     }
+
+    @Override
+    protected String details() {
+        return "depth " + depth;
+    }
 }

@@ -73,6 +73,15 @@ public final class WorkQueue {
         return Math.max(0, ring.size());
     }
 
+    public boolean isDispatcherFull() {
+        return dispatcher.roomInUse() >= dispatcher.size;
+    }
+
+    /** Tells whether an unlink fence keeps posted work from the provider. */
+    public boolean isFenced() {
+        return feed != null && ring.offered < Math.min(ring.posted, stop);
+    }
+
     /** Returns the record for the next post. Filling it changes nothing until it is committed. */
     WorkRecord draft() {
         long position = ring.posted;

@@ -212,6 +212,11 @@ public final class RdmapStream {
         heartbeatWanted = true;
     }
 
+    /** Tells whether the peer has sent a {@link #heartbeat} within some time. */
+    public boolean hadHeartbeatWithin(long nanos) {
+        return receiver.hadHeartbeatWithin(nanos);
+    }
+
     /** Tells whether the fault that ended this stream was the peer's Terminate. */
     public boolean wasTerminatedByPeer() {
         return termination.isReceived();

@@ -9,11 +9,14 @@ import org.itapi.kit.Fault;
 import org.itapi.kit.ReceiveQueue;
 import org.itapi.kit.Responder;
 import org.itapi.kit.Slices;
+import org.itapi.runtime.jvm.RunClock;
 import org.itapi.spi.WorkOwner;
 import org.itapi.spi.WorkRequest;
 
 /** Checks each arriving segment as RFC 5041 section 7.1 and RFC 5040 section 7.2 ask, and only then places it. */
 final class Receiver {
+    private static final long NEVER = Long.MIN_VALUE;
+
     private final RdmapStream.Parts parts;
     private final ReceiveQueue receives;
     private final Responder responder;
@@ -31,6 +34,8 @@ final class Receiver {
     private long writeBytes;
     /** The length of the Write just before, which immediate data reports. */
     private long lastWrite;
+
+    private long heartbeatNs = NEVER;
 
     Receiver(
             RdmapStream.Parts parts,
@@ -166,9 +171,15 @@ final class Receiver {
         return opcode == Rdmap.WRITE && (kinds & Enhanced.READY_WRITE) != 0;
     }
 
+    /** Tells whether the peer has said, within some time, that it lives but holds its input. */
+    boolean hadHeartbeatWithin(long nanos) {
+        return heartbeatNs != NEVER && RunClock.since(heartbeatNs) < nanos;
+    }
+
     private void write(Segment segment) {
         if (segment.payloadLength() == 0 && segment.stag() == Rdmap.PRIVATE_STAG && writeBytes == 0) {
             lastWrite = 0;
+            heartbeatNs = RunClock.nanos();
             return; // A heartbeat, which no peer table forbids.
         }
         responder.write(

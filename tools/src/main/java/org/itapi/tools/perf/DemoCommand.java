@@ -4,8 +4,8 @@ import java.io.PrintWriter;
 import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.List;
-import java.util.Objects;
 import org.itapi.InterfaceAdapter;
+import org.itapi.runtime.settings.Settings;
 import org.itapi.tools.support.Addresses;
 import org.itapi.tools.support.Text;
 import org.jspecify.annotations.Nullable;
@@ -73,8 +73,7 @@ public final class DemoCommand implements Runnable {
     }
 
     private static String defaultAdapter() {
-        String named =
-                Objects.requireNonNullElse(System.getenv("ITAPI_ADAPTER"), "").strip();
+        String named = Settings.ADAPTER.given().orElse("");
         return !named.isEmpty() ? named : "Linux".equals(System.getProperty("os.name")) ? "shm" : "iwarp";
     }
 }

@@ -12,6 +12,7 @@ import org.itapi.ItException;
 import org.itapi.IwarpOptions;
 import org.itapi.IwarpOptions.ReadyToReceive;
 import org.itapi.IwarpOptions.Revision;
+import org.itapi.runtime.adapter.Providers;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
@@ -77,9 +78,7 @@ public final class AdapterFlags {
     /** Returns the adapter that was named, or the one that the SDK chooses. */
     public String name() {
         if (name == null) {
-            try (var chosen = InterfaceAdapter.open()) {
-                name = chosen.name();
-            }
+            name = Usage.check(command, Providers::defaultAdapter);
         }
         return name;
     }
