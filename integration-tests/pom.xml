@@ -58,6 +58,13 @@
     </dependency>
     <dependency>
       <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+      <version>${project.version}</version>
+      <type>test-jar</type>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
       <artifactId>examples</artifactId>
       <scope>test</scope>
     </dependency>

@@ -6,4 +6,5 @@ module org.itapi.examples {
     requires static org.jspecify;
     requires org.itapi;
     requires org.itapi.kit;
+    requires org.itapi.sockets;
 }

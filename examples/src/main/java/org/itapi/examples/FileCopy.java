@@ -1,36 +1,54 @@
 package org.itapi.examples;
 
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import org.itapi.CompletionDispatcher;
-import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
+import java.util.function.LongConsumer;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
+import java.util.zip.CRC32C;
+import org.itapi.Access;
 import org.itapi.InterfaceAdapter;
-import org.itapi.LocalBuffer;
-import org.itapi.PostFlags;
-import org.itapi.util.BufferPool;
+import org.itapi.ItException;
+import org.itapi.RemoteBuffer;
+import org.itapi.sockets.RdmaSocket;
+import org.itapi.sockets.RdmaSockets;
 
-/**
- * Copies a file of any size through a few registered buffers, and compares SHA-256 checksums.
- *
- * <p>The receiver returns an empty Send, a credit, for each buffer that it has posted again, so no chunk ever waits for a
- * receive. The sender's last message is its checksum, and the answer to that says that the file is in place.
- */
+/** Copies a file of any size through a socket: its length, its bytes and their SHA-256. One byte says that it is in place. */
 public final class FileCopy {
-    private static final int BUFFERS = 8;
     private static final int CHUNK = 1 << 20;
 
     private FileCopy() {}
@@ -42,108 +60,61 @@ public final class FileCopy {
                 Map.of("receive", FileCopy::receive, "send", FileCopy::send));
     }
 
-    private static void send(InterfaceAdapter adapter, InetSocketAddress address, List<String> rest)
-            throws IOException {
+    private static void send(RdmaSockets rdma, InetSocketAddress address, List<String> rest) throws IOException {
         Program.require(rest.size() == 1);
-        var zone = adapter.createProtectionZone();
-        var sends = adapter.createCompletionDispatcher(BUFFERS);
-        var credits = adapter.createCompletionDispatcher(BUFFERS);
-        var connections = adapter.createConnectionDispatcher(1);
-        var endpoint = zone.createEndpoint(
-                sends, connections, EndpointOptions.defaults().withReceiveDispatcher(credits));
-        var pool = BufferPool.allocate(zone, BUFFERS, CHUNK);
-        MessageDigest digest = sha256();
-        try (var file = FileChannel.open(Path.of(rest.getFirst()))) {
-            long size = file.size();
-            endpoint.connect(
-                    address, ByteBuffer.allocate(Long.BYTES).putLong(size).array());
-            connections.take(Program.TIMEOUT).orThrow();
-            var bar = new ProgressBar(size);
-            for (long done = 0; done < size; ) {
-                var buffer = nextBuffer(pool, sends, credits);
-                int length = (int) Math.min(CHUNK, size - done);
-                ByteBuffer bytes = buffer.segment().asByteBuffer().limit(length);
-                while (bytes.hasRemaining()) {
-                    if (file.read(bytes) < 0) {
-                        throw new IOException("The file became shorter during the copy.");
-                    }
-                }
-                digest.update(bytes.flip());
-                post(endpoint, buffer, length);
-                done += length;
-                bar.show(done);
+        Path source = Path.of(rest.getFirst());
+        try (InputStream file = Files.newInputStream(source);
+                Socket socket = Program.connect(rdma, address)) {
+            var out = new DataOutputStream(socket.getOutputStream());
+            long size = Files.size(source);
+            out.writeLong(size);
+            byte[] checksum = copy(file, out, size, new ProgressBar(size)::show);
+            out.write(checksum);
+            if (socket.getInputStream().read() < 0) {
+                throw new IOException("The receiver did not keep the file.");
             }
+            System.out.println(HexFormat.of().formatHex(checksum) + "  " + source);
         }
-        byte[] checksum = digest.digest();
-        var last = nextBuffer(pool, sends, credits);
-        last.segment().asByteBuffer().put(checksum);
-        post(endpoint, last, checksum.length);
-        for (int inFlight = BUFFERS - pool.available(); inFlight > 0; inFlight--) {
-            credits.take(Program.TIMEOUT).orThrow();
-        }
-        System.out.println(HexFormat.of().formatHex(checksum) + "  " + rest.getFirst());
     }
 
-    private static BufferPool.Buffer nextBuffer(
-            BufferPool pool, CompletionDispatcher sends, CompletionDispatcher credits) {
-        if (pool.available() == 0) {
-            credits.take(Program.TIMEOUT).orThrow();
-            pool.get(sends.take(Program.TIMEOUT).orThrow().cookie()).close();
-        }
-        return pool.acquire(Program.TIMEOUT);
-    }
-
-    private static void post(Endpoint endpoint, BufferPool.Buffer buffer, int length) {
-        endpoint.postReceive(LocalBuffer.EMPTY, 0);
-        endpoint.postSend(buffer.first(length), buffer.index());
-    }
-
-    private static void receive(InterfaceAdapter adapter, InetSocketAddress address, List<String> rest)
-            throws IOException {
+    private static void receive(RdmaSockets rdma, InetSocketAddress address, List<String> rest) throws IOException {
         Program.require(rest.size() == 1);
         Path target = Path.of(rest.getFirst()).toAbsolutePath();
-        var zone = adapter.createProtectionZone();
-        var completions = adapter.createCompletionDispatcher(256);
-        var connections = adapter.createConnectionDispatcher(1);
-        var endpoint = zone.createEndpoint(completions, connections);
-        var pool = BufferPool.allocate(zone, BUFFERS, CHUNK);
-        for (int i = 0; i < BUFFERS; i++) {
-            endpoint.postReceive(pool.get(i).whole(), i);
-        }
         // The target is replaced only by a whole copy.
         Path partial = Path.of(target + "." + ProcessHandle.current().pid() + ".part");
-        try (var file = FileChannel.open(partial, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE)) {
-            var request = Program.listen(adapter, address).take(Program.FOREVER);
-            long size = ByteBuffer.wrap(Arrays.copyOf(request.privateData(), Long.BYTES))
-                    .getLong();
-            request.accept(endpoint);
-            MessageDigest digest = sha256();
-            for (long done = 0; done < size; ) {
-                var chunk = completions.take(Program.TIMEOUT).orThrow();
-                var buffer = pool.get(chunk.cookie());
-                ByteBuffer bytes = buffer.first(chunk.length()).segment().asByteBuffer();
-                digest.update(bytes.duplicate());
-                while (bytes.hasRemaining()) {
-                    done += file.write(bytes);
-                }
-                endpoint.postReceive(buffer.whole(), buffer.index());
-                endpoint.postSend(LocalBuffer.EMPTY, 0, PostFlags.UNSIGNALLED);
-            }
-            var last = completions.take(Program.TIMEOUT).orThrow();
-            byte[] checksum = digest.digest();
-            if (!Arrays.equals(
-                    checksum,
-                    pool.get(last.cookie()).first(last.length()).segment().toArray(ValueLayout.JAVA_BYTE))) {
+        try (OutputStream file = Files.newOutputStream(partial, StandardOpenOption.CREATE_NEW);
+                ServerSocket server = Program.listen(rdma, address);
+                Socket socket = server.accept()) {
+            socket.setSoTimeout(Program.TIMEOUT_MS);
+            var in = new DataInputStream(socket.getInputStream());
+            byte[] checksum = copy(in, file, in.readLong(), _ -> {});
+            if (!Arrays.equals(checksum, in.readNBytes(checksum.length))) {
                 throw new IOException("The checksums differ, so " + target + " was left alone.");
             }
             Files.move(partial, target, StandardCopyOption.ATOMIC_MOVE);
-            endpoint.postSend(LocalBuffer.EMPTY, 0, PostFlags.UNSIGNALLED);
-            endpoint.disconnect();
-            while (!connections.take(Program.TIMEOUT).isTerminal()) {}
+            socket.getOutputStream().write(1);
             System.out.println(HexFormat.of().formatHex(checksum) + "  " + target);
         } finally {
             Files.deleteIfExists(partial);
         }
+    }
+
+    /** Returns the checksum of what it copied. */
+    private static byte[] copy(InputStream from, OutputStream to, long size, LongConsumer progress)
+            throws IOException {
+        MessageDigest digest = sha256();
+        byte[] chunk = new byte[CHUNK];
+        for (long done = 0; done < size; ) {
+            int length = from.read(chunk, 0, (int) Math.min(CHUNK, size - done));
+            if (length < 0) {
+                throw new EOFException("The file ended after " + done + " of its " + size + " bytes.");
+            }
+            digest.update(chunk, 0, length);
+            to.write(chunk, 0, length);
+            done += length;
+            progress.accept(done);
+        }
+        return digest.digest();
     }
 
     private static MessageDigest sha256() {

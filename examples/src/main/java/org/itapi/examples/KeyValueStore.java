@@ -1,32 +1,53 @@
 package org.itapi.examples;
 
+import java.io.BufferedInputStream;
+import java.io.BufferedOutputStream;
+import java.io.DataInputStream;
+import java.io.DataOutputStream;
+import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.security.DigestInputStream;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.time.Duration;
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.itapi.Access;
-import org.itapi.Completion;
-import org.itapi.ConnectionEvent;
-import org.itapi.ConnectionRequest;
-import org.itapi.Endpoint;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
-import org.itapi.LocalBuffer;
-import org.itapi.LocalMemoryRegion;
-import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
-import org.itapi.util.CompletionRouter;
+import org.itapi.sockets.RdmaSocket;
+import org.itapi.sockets.RdmaSockets;
 
 /**
- * A key-value store whose lookups are one-sided Reads, so that they cost the server's code nothing. Updates are Sends.
+ * A key-value store whose lookups are one-sided Reads, so that they cost the server's code nothing. Updates go down the stream.
  *
  * <p>The table is open-addressed, with slots of a checksum, two lengths, a key and a value. A Read can overlap an update, so
  * the client checks the checksum and reads again.
@@ -87,49 +108,19 @@ public final class KeyValueStore {
         return (long) Math.floorMod(key.hashCode() + probe, SLOTS) * SLOT;
     }
 
-    private static void serve(InterfaceAdapter adapter, InetSocketAddress address, List<String> rest) {
+    private static void serve(RdmaSockets rdma, InetSocketAddress address, List<String> rest) throws IOException {
         Program.require(rest.isEmpty());
-        var zone = adapter.createProtectionZone();
-        var table = zone.allocate((long) SLOTS * SLOT, Access.REMOTE_READ);
-        var completions = adapter.createCompletionDispatcher(4096);
-        var connections = adapter.createConnectionDispatcher(16);
-        var events = adapter.createAggregateDispatcher(Program.listen(adapter, address), connections, completions);
-        while (true) {
-            try {
-                switch (events.take(Program.FOREVER)) {
-                    case ConnectionRequest request -> {
-                        var endpoint = zone.createEndpoint(completions, connections);
-                        var inbox = zone.allocate(SLOT);
-                        endpoint.attach(inbox);
-                        endpoint.postReceive(inbox.buffer(), 0);
-                        request.accept(endpoint, table.remoteBuffer().toBytes());
-                    }
-                    case ConnectionEvent event
-                    when event.isTerminal() -> {
-                        event.endpoint().close();
-                        inbox(event.endpoint()).close();
-                    }
-                    case Completion update
-                    when update.isSuccess() && update.endpoint().isOpen() -> {
-                        var inbox = inbox(update.endpoint());
-                        boolean stored = store(table.segment(), inbox.segment().toArray(ValueLayout.JAVA_BYTE));
-                        update.endpoint().postReceive(inbox.buffer(), 0);
-                        // An empty answer means yes.
-                        update.endpoint().postSend(table.slice(0, stored ? 0 : 1), 0, PostFlags.UNSIGNALLED);
-                    }
-                    default -> {}
-                }
-            } catch (ItException e) {
-                System.err.println("A client was not served: " + e.getMessage());
+        MemorySegment table = Arena.global().allocate((long) SLOTS * SLOT);
+        Program.serve(rdma, address, socket -> {
+            OutputStream out = socket.getOutputStream();
+            out.write(socket.expose(table, Access.REMOTE_READ).remoteBuffer().toBytes());
+            for (byte[] slot; (slot = socket.getInputStream().readNBytes(SLOT)).length == SLOT; ) {
+                out.write(store(table, slot) ? 1 : 0);
             }
-        }
+        });
     }
 
-    private static LocalMemoryRegion inbox(Endpoint endpoint) {
-        return (LocalMemoryRegion) Objects.requireNonNull(endpoint.attachment());
-    }
-
-    private static boolean store(MemorySegment table, byte[] slot) {
+    private static synchronized boolean store(MemorySegment table, byte[] slot) {
         Optional<String> key = Entry.decode(slot).map(Entry::key);
         for (int probe = 0; key.isPresent() && probe < PROBES; probe++) {
             MemorySegment place = table.asSlice(offset(key.get(), probe), SLOT);
@@ -143,47 +134,34 @@ public final class KeyValueStore {
         return false;
     }
 
-    private static void ask(InterfaceAdapter adapter, InetSocketAddress address, List<String> commands)
-            throws IOException {
+    private static void ask(RdmaSockets rdma, InetSocketAddress address, List<String> commands)
+            throws IOException, InterruptedException, ExecutionException {
         Program.require(!commands.isEmpty());
-        var zone = adapter.createProtectionZone();
-        var completions = adapter.createCompletionDispatcher(16);
-        var connections = adapter.createConnectionDispatcher(1);
-        var endpoint = zone.createEndpoint(completions, connections);
-        // Some iWARP devices fill a Read's sink only if it has this right.
-        var memory = zone.allocate(2L * SLOT, Access.REMOTE_WRITE);
-        endpoint.connect(address);
-        var table = RemoteBuffer.fromBytes(
-                connections.take(Program.TIMEOUT).orThrow().privateData());
-        try (var router = CompletionRouter.attach(completions, _ -> {})) {
+        try (RdmaSocket socket = Program.connect(rdma, address)) {
+            var table = RemoteBuffer.fromBytes(socket.getInputStream().readNBytes(RemoteBuffer.BYTES));
             for (String command : commands) {
                 String[] parts = command.split("=", 2);
                 if (parts.length == 1) {
-                    System.out.println(get(router, endpoint, memory.slice(0, SLOT), table, command)
+                    System.out.println(get(socket, table, command)
                             .map(value -> command + "=" + value.replaceAll("\\p{Cc}", "?"))
                             .orElse(command + " is not there"));
                     continue;
                 }
-                memory.segment().asByteBuffer().put(new Entry(parts[0], parts[1]).encode());
-                var answer = router.call(Program.TIMEOUT, cookie -> {
-                    endpoint.postReceive(memory.slice(SLOT, 1), cookie);
-                    endpoint.postSend(memory.slice(0, SLOT), 0, PostFlags.UNSIGNALLED);
-                });
-                if (answer.length() > 0) {
+                socket.getOutputStream().write(new Entry(parts[0], parts[1]).encode());
+                if (socket.getInputStream().read() != 1) {
                     throw new IOException("The table has no room for " + parts[0]);
                 }
             }
         }
     }
 
-    // tag::get[]
-    private static Optional<String> get(
-            CompletionRouter router, Endpoint endpoint, LocalBuffer sink, RemoteBuffer table, String key)
-            throws IOException {
+    private static Optional<String> get(RdmaSocket socket, RemoteBuffer table, String key)
+            throws IOException, InterruptedException, ExecutionException {
+        byte[] slot = new byte[SLOT];
         for (int probe = 0, torn = 0; probe < PROBES; ) {
-            RemoteBuffer source = table.slice(offset(key, probe), SLOT);
-            router.call(Program.TIMEOUT, cookie -> endpoint.postRead(sink, source, cookie));
-            byte[] slot = sink.segment().toArray(ValueLayout.JAVA_BYTE);
+            socket.readRemote(table.slice(offset(key, probe), SLOT), ByteBuffer.wrap(slot))
+                    .orTimeout(Program.TIMEOUT_MS, TimeUnit.MILLISECONDS)
+                    .get();
             Optional<Entry> entry = Entry.decode(slot);
             if (Arrays.equals(slot, new byte[SLOT])) {
                 break;
@@ -197,5 +175,4 @@ public final class KeyValueStore {
         }
         return Optional.empty();
     }
-    // end::get[]
 }

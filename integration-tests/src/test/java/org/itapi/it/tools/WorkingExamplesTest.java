@@ -13,6 +13,7 @@ import org.itapi.examples.FileCopy;
 import org.itapi.examples.FirstProgram;
 import org.itapi.examples.KeyValueStore;
 import org.itapi.examples.Rpc;
+import org.itapi.examples.Snapshots;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -72,6 +73,15 @@ class WorkingExamplesTest {
             Run load = run(Rpc.class, "call " + adapter + " 127.0.0.1 " + server.awaitPort() + " 40 100")
                     .succeeded();
             assertTrue(load.out().startsWith("4000 calls answered correctly"), load.out());
+        }
+    }
+
+    @Test
+    void snapshotsAreFetchedWholeWhileTheyAreReplaced() throws Exception {
+        try (var server = Launched.onClassPath(Snapshots.class, "serve shm 127.0.0.1 0")) {
+            Run fetch = run(Snapshots.class, "fetch shm 127.0.0.1 " + server.awaitPort() + " 20").succeeded();
+
+            assertEquals("20 versions fetched whole", fetch.out().strip());
         }
     }
 

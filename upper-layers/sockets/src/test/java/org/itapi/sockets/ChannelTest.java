@@ -1,6 +1,7 @@
 package org.itapi.sockets;
 
-import static org.itapi.sockets.Network.LOOPBACK;
+import static org.itapi.sockets.Network.HOST;
+import static org.itapi.sockets.Network.MIB;
 import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -38,7 +39,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @MethodSource("org.itapi.sockets.Network#adapters")
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class ChannelTest {
-    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(LOOPBACK, 0);
+    private static final InetSocketAddress ANY_PORT = new InetSocketAddress(HOST, 0);
 
     private final Network network;
     private final Semaphore ready = new Semaphore(0);
@@ -59,7 +60,7 @@ class ChannelTest {
         var overlapped = new AtomicBoolean();
         listener.onReady(() -> serve(listener, overlapped));
         RdmaChannel channel = connect(listener.localAddress());
-        byte[] data = bytes(12 << 20);
+        byte[] data = bytes(12 * MIB);
         ByteBuffer[] sources = {
             ByteBuffer.wrap(data, 0, 5),
             ByteBuffer.allocate(0),

@@ -14,7 +14,12 @@ import org.itapi.InterfaceAdapter;
 
 /** Socket factories for a test: the JDK's own for the name {@code tcp}, or those of an adapter. It closes what it made. */
 final class Network implements AutoCloseable {
-    static final InetAddress LOOPBACK = InetAddress.getLoopbackAddress();
+    /** This host. The lab sets the properties, since a device has no loopback address and its processor is slow. */
+    static final InetAddress HOST = InetAddress.ofLiteral(System.getProperty("sockets.address", "127.0.0.1"));
+
+    static final int MIB = (1 << 20) / Integer.getInteger("sockets.shrink", 1);
+
+    private static final String ONLY = System.getProperty("sockets.adapter");
 
     record Pair(Socket client, Socket server) {
         RdmaSocket rdmaClient() {
@@ -44,11 +49,11 @@ final class Network implements AutoCloseable {
     }
 
     static List<String> adapters() {
-        return List.of("shm", "iwarp");
+        return ONLY != null ? List.of(ONLY) : List.of("shm", "iwarp");
     }
 
     static List<String> withTcp() {
-        return Stream.concat(Stream.of("tcp"), adapters().stream()).toList();
+        return ONLY != null ? adapters() : Stream.concat(Stream.of("tcp"), adapters().stream()).toList();
     }
 
     static byte[] bytes(int length) {
@@ -63,11 +68,11 @@ final class Network implements AutoCloseable {
     }
 
     ServerSocket listen() throws IOException {
-        return own(servers.createServerSocket(0, 50, LOOPBACK));
+        return own(servers.createServerSocket(0, 50, HOST));
     }
 
     Socket connect(int port) throws IOException {
-        return own(sockets.createSocket(LOOPBACK, port));
+        return own(sockets.createSocket(HOST, port));
     }
 
     Pair pair() throws IOException {

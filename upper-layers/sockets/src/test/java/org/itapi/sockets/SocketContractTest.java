@@ -1,6 +1,7 @@
 package org.itapi.sockets;
 
-import static org.itapi.sockets.Network.LOOPBACK;
+import static org.itapi.sockets.Network.HOST;
+import static org.itapi.sockets.Network.MIB;
 import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -69,7 +70,7 @@ class SocketContractTest {
     @ParameterizedTest
     @ValueSource(booleans = {false, true})
     void bytesOfAnyCutsArriveInOrderBothWaysAtOnce(boolean virtual) throws Exception {
-        byte[] data = bytes(6 << 20);
+        byte[] data = bytes(6 * MIB);
         var tasks = new ArrayList<Task<Object>>();
         for (Socket socket : List.of(client, server)) {
             var writes = new Random(tasks.size());
@@ -127,7 +128,7 @@ class SocketContractTest {
 
     @Test
     void clientsBeyondTheBacklogGetTheirTurn() throws Exception {
-        ServerSocket listener = network.own(network.servers.createServerSocket(0, 2, LOOPBACK));
+        ServerSocket listener = network.own(network.servers.createServerSocket(0, 2, HOST));
         var clients = new ArrayList<Task<Object>>();
         for (int i = 0; i < 3; i++) {
             clients.add(Task.run(() ->
@@ -141,7 +142,7 @@ class SocketContractTest {
 
     @Test
     void aWriterBlocksForASlowReaderAndLosesNothing() throws Exception {
-        byte[] block = bytes(1 << 20);
+        byte[] block = bytes(MIB);
         var written = new AtomicLong();
         Task<Object> writer = Task.run(() -> {
             for (; written.get() < 48; written.incrementAndGet()) {
@@ -227,10 +228,10 @@ class SocketContractTest {
         assertArrayEquals(new byte[] {5}, in.readAllBytes());
         assertEquals(-1, in.read());
         Task<Object> writer = Task.run(() -> {
-            server.getOutputStream().write(bytes(3 << 20));
+            server.getOutputStream().write(bytes(3 * MIB));
             server.shutdownOutput();
         });
-        assertArrayEquals(bytes(3 << 20), client.getInputStream().readAllBytes());
+        assertArrayEquals(bytes(3 * MIB), client.getInputStream().readAllBytes());
         writer.join();
     }
 
@@ -340,10 +341,10 @@ class SocketContractTest {
     void setUpFailsWithTheUsualTypes() throws Exception {
         ServerSocket listener = network.listen();
         int port = listener.getLocalPort();
-        assertThrows(BindException.class, () -> network.servers.createServerSocket(port, 1, LOOPBACK));
+        assertThrows(BindException.class, () -> network.servers.createServerSocket(port, 1, HOST));
         listener.close();
         Socket refused = network.sockets.createSocket();
-        assertThrows(ConnectException.class, () -> refused.connect(new InetSocketAddress(LOOPBACK, port), 30_000));
+        assertThrows(ConnectException.class, () -> refused.connect(new InetSocketAddress(HOST, port), 30_000));
         assertTrue(refused.isClosed());
         assertThrows(
                 UnknownHostException.class,
@@ -355,14 +356,14 @@ class SocketContractTest {
 
     @Test
     void theAddressesOfTheTwoEndsMatch() throws Exception {
-        assertEquals(LOOPBACK, client.getInetAddress());
+        assertEquals(HOST, client.getInetAddress());
         assertEquals(client.getRemoteSocketAddress(), server.getLocalSocketAddress());
         assertEquals(client.getLocalSocketAddress(), server.getRemoteSocketAddress());
         assertTrue(server.isConnected() && server.isBound() && client.getLocalPort() > 0);
         ServerSocket listener = network.listen();
-        assertEquals(LOOPBACK, listener.getInetAddress());
-        Socket bound = network.own(network.sockets.createSocket(LOOPBACK, listener.getLocalPort(), LOOPBACK, 0));
-        assertEquals(LOOPBACK, bound.getLocalAddress());
+        assertEquals(HOST, listener.getInetAddress());
+        Socket bound = network.own(network.sockets.createSocket(HOST, listener.getLocalPort(), HOST, 0));
+        assertEquals(HOST, bound.getLocalAddress());
     }
 
     @Test
