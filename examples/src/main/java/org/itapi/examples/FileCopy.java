@@ -1,50 +1,25 @@
 package org.itapi.examples;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
 import java.io.DataInputStream;
 import java.io.DataOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
-import java.security.DigestInputStream;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.function.LongConsumer;
-import java.util.Objects;
-import java.util.Optional;
-import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
-import java.util.zip.CRC32C;
-import org.itapi.Access;
-import org.itapi.InterfaceAdapter;
-import org.itapi.ItException;
-import org.itapi.RemoteBuffer;
-import org.itapi.sockets.RdmaSocket;
 import org.itapi.sockets.RdmaSockets;
 
 /** Copies a file of any size through a socket: its length, its bytes and their SHA-256. One byte says that it is in place. */
@@ -100,8 +75,7 @@ public final class FileCopy {
     }
 
     /** Returns the checksum of what it copied. */
-    private static byte[] copy(InputStream from, OutputStream to, long size, LongConsumer progress)
-            throws IOException {
+    private static byte[] copy(InputStream from, OutputStream to, long size, LongConsumer progress) throws IOException {
         MessageDigest digest = sha256();
         byte[] chunk = new byte[CHUNK];
         for (long done = 0; done < size; ) {

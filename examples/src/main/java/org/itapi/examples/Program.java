@@ -1,48 +1,14 @@
 package org.itapi.examples;
 
-import java.io.BufferedInputStream;
-import java.io.BufferedOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
-import java.io.EOFException;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.net.Socket;
-import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
-import java.security.DigestInputStream;
-import java.security.MessageDigest;
-import java.security.NoSuchAlgorithmException;
-import java.time.Duration;
-import java.util.Arrays;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicInteger;
-import java.util.concurrent.locks.LockSupport;
-import java.util.stream.IntStream;
-import java.util.zip.CRC32C;
-import org.itapi.Access;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
-import org.itapi.RemoteBuffer;
 import org.itapi.sockets.RdmaSocket;
 import org.itapi.sockets.RdmaSockets;
 
@@ -69,7 +35,7 @@ final class Program {
             require(role != null);
             var address = new InetSocketAddress(args[2], Integer.parseInt(args[3]));
             try (var adapter = InterfaceAdapter.open(args[1]);
- var rdma = RdmaSockets.on(adapter)) {
+                    var rdma = RdmaSockets.on(adapter)) {
                 Objects.requireNonNull(role).run(rdma, address, List.of(args).subList(4, args.length));
             }
         } catch (IllegalArgumentException e) {

@@ -47,7 +47,8 @@ class RstreamLab {
         for (List<Run> runs : List.of(iwarp, roce)) {
             for (Run run : runs) {
                 int bytes = 16 + run.size * run.count * run.iterations;
-                assertTrue(output.contains("port %d: itapi checked %d bytes, then -1".formatted(run.port, bytes)), output);
+                assertTrue(
+                        output.contains("port %d: itapi checked %d bytes, then -1".formatted(run.port, bytes)), output);
                 assertTrue(output.contains("port %d: rstream ended with 0".formatted(run.port)), output);
             }
         }

@@ -32,7 +32,8 @@ final class RstreamPeer {
     public static void main(String[] arguments) throws Exception {
         // siw can miss an FPDU that follows its Reply at once, and gets a CRC wrong that TCP has split.
         AdapterOptions options = arguments[0].equals("iwarp")
-                ? AdapterOptions.defaults().withIwarp(IwarpOptions.defaults().withCrc(false).withFirstMessageDelay(Duration.ofMillis(500)))
+                ? AdapterOptions.defaults()
+                        .withIwarp(IwarpOptions.defaults().withCrc(false).withFirstMessageDelay(Duration.ofMillis(500)))
                 : AdapterOptions.defaults();
         try (var adapter = InterfaceAdapter.open(arguments[0], options);
                 var rdma = RdmaSockets.on(adapter)) {
@@ -62,7 +63,8 @@ final class RstreamPeer {
     }
 
     private static Socket accept(RdmaSockets rdma, String host, int port) throws IOException {
-        try (ServerSocket server = rdma.serverSocketFactory().createServerSocket(port, 1, InetAddress.getByName(host))) {
+        try (ServerSocket server =
+                rdma.serverSocketFactory().createServerSocket(port, 1, InetAddress.getByName(host))) {
             Files.createFile(flag(port));
             return server.accept();
         }

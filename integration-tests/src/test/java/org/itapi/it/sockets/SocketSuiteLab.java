@@ -20,6 +20,10 @@ class SocketSuiteLab {
                 .run()
                 .orFail();
 
-        assertTrue(Pattern.compile(device + ": [1-9]\\d* passed, 0 failed").matcher(output).find(), output);
+        assertTrue(
+                Pattern.compile(device + ": [1-9]\\d* passed, 0 failed")
+                        .matcher(output)
+                        .find(),
+                output);
     }
 }

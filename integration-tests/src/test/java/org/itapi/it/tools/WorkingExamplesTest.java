@@ -79,7 +79,8 @@ class WorkingExamplesTest {
     @Test
     void snapshotsAreFetchedWholeWhileTheyAreReplaced() throws Exception {
         try (var server = Launched.onClassPath(Snapshots.class, "serve shm 127.0.0.1 0")) {
-            Run fetch = run(Snapshots.class, "fetch shm 127.0.0.1 " + server.awaitPort() + " 20").succeeded();
+            Run fetch = run(Snapshots.class, "fetch shm 127.0.0.1 " + server.awaitPort() + " 20")
+                    .succeeded();
 
             assertEquals("20 versions fetched whole", fetch.out().strip());
         }

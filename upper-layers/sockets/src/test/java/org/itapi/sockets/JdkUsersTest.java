@@ -1,81 +1,16 @@
 package org.itapi.sockets;
 
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
-import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.itapi.sockets.Network.HOST;
 import static org.itapi.sockets.Network.bytes;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
 import java.io.Serializable;
-import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
-import org.itapi.Access;
-import org.itapi.Capability;
-import org.itapi.Completion;
-import org.itapi.CompletionFields;
-import org.itapi.ConnectOptions;
-import org.itapi.ConnectionEvent;
-import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
-import org.itapi.InterfaceAdapter;
-import org.itapi.ItException;
-import org.itapi.LocalBuffer;
-import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
-import org.itapi.PostFlags;
-import org.itapi.ProtectionZone;
-import org.itapi.RemoteBuffer;
-import org.itapi.Status;
-import org.itapi.testing.Child;
-import org.itapi.testing.Choices;
-import org.itapi.testing.Node;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
 import java.rmi.Remote;
 import java.rmi.RemoteException;
 import java.rmi.registry.LocateRegistry;
@@ -84,10 +19,18 @@ import java.rmi.server.RMIClientSocketFactory;
 import java.rmi.server.RMIServerSocketFactory;
 import java.rmi.server.UnicastRemoteObject;
 import java.security.KeyStore;
+import java.util.ArrayList;
+import java.util.List;
 import javax.net.ssl.KeyManagerFactory;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.SSLSocket;
 import javax.net.ssl.TrustManagerFactory;
+import org.itapi.Operation;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** The JDK's own users of sockets, unchanged. */
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
@@ -109,9 +52,10 @@ class JdkUsersTest {
     @BeforeAll
     static void makeKey(@TempDir Path folder) throws Exception {
         Path file = folder.resolve("keys.p12");
-        var keytool = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/keytool", "-keystore", file.toString()));
-        keytool.addAll(List.of(
-                "-J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -dname CN=localhost -storepass secret".split(" ", -1)));
+        var keytool = new ArrayList<>(
+                List.of(System.getProperty("java.home") + "/bin/keytool", "-keystore", file.toString()));
+        keytool.addAll(List.of("-J-XX:TieredStopAtLevel=1 -genkeypair -keyalg EC -dname CN=localhost -storepass secret"
+                .split(" ", -1)));
         assertEquals(0, new ProcessBuilder(keytool).start().waitFor());
         char[] password = "secret".toCharArray();
         var store = KeyStore.getInstance(file.toFile(), password);
@@ -134,7 +78,8 @@ class JdkUsersTest {
                         server.getOutputStream().write(server.getInputStream().readNBytes(300_000));
                     }
                 });
-                try (var client = (SSLSocket) tls.getSocketFactory().createSocket(pair.client(), "localhost", 1, true)) {
+                try (var client =
+                        (SSLSocket) tls.getSocketFactory().createSocket(pair.client(), "localhost", 1, true)) {
                     client.setEnabledProtocols(new String[] {protocol});
                     client.getOutputStream().write(bytes(300_000));
                     assertArrayEquals(bytes(300_000), client.getInputStream().readAllBytes());
@@ -160,7 +105,8 @@ class JdkUsersTest {
             Registry registry = LocateRegistry.createRegistry(port, clients, servers);
             try {
                 registry.bind("reverser", UnicastRemoteObject.exportObject(service, port, clients, servers));
-                var stub = (Reverser) LocateRegistry.getRegistry(HOST.getHostAddress(), port, clients).lookup("reverser");
+                var stub = (Reverser) LocateRegistry.getRegistry(HOST.getHostAddress(), port, clients)
+                        .lookup("reverser");
                 for (int size : List.of(0, 100, 500_000)) {
                     assertArrayEquals(reversed(bytes(size)), stub.reverse(bytes(size)));
                 }

@@ -1,82 +1,34 @@
 package org.itapi.sockets;
 
+import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.itapi.sockets.Network.HOST;
-import static org.itapi.sockets.Network.bytes;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Serializable;
-import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.itapi.Access;
-import org.itapi.Capability;
-import org.itapi.Completion;
-import org.itapi.CompletionFields;
-import org.itapi.ConnectOptions;
 import org.itapi.ConnectionEvent;
 import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
-import org.itapi.InterfaceAdapter;
-import org.itapi.ItException;
 import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
-import org.itapi.PostFlags;
-import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
-import org.itapi.Status;
-import java.util.function.Consumer;
-import org.itapi.testing.Child;
-import org.itapi.testing.Choices;
 import org.itapi.testing.Node;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** A peer on the raw API that tells one lie each time. Only its own connection may end, and with the cause. */
 @ParameterizedClass
@@ -105,7 +57,11 @@ class LyingPeerTest {
 
         Liar() {
             RemoteBuffer own = memory.remoteBuffer();
-            greeting.put((byte) 1).put((byte) 0).putShort((short) CREDITS).put((byte) 1).position(8);
+            greeting.put((byte) 1)
+                    .put((byte) 0)
+                    .putShort((short) CREDITS)
+                    .put((byte) 1)
+                    .position(8);
             greeting.putLong(own.address()).putInt(own.key()).putInt(2);
             greeting.putLong(own.address() + 64).putInt(own.key()).putInt(1024);
         }
@@ -181,8 +137,12 @@ class LyingPeerTest {
                 }),
                 new Lie("message of 3 bytes", liar -> liar.endpoint.postSend(liar.stage(little(3)), 0)),
                 new Lie("MESSAGE_TOO_LONG", liar -> liar.endpoint.postSend(liar.stage(little(5)), 0)),
-                new Lie("BOUNDS_VIOLATION", liar -> liar.endpoint.postWrite(
-                        liar.stage(little(8)), RemoteBuffer.of(liar.buffer.key(), liar.buffer.address() + 9000, 8), 0)),
+                new Lie(
+                        "BOUNDS_VIOLATION",
+                        liar -> liar.endpoint.postWrite(
+                                liar.stage(little(8)),
+                                RemoteBuffer.of(liar.buffer.key(), liar.buffer.address() + 9000, 8),
+                                0)),
                 new Lie("ACCESS_VIOLATION", liar -> liar.endpoint.postRead(liar.stage(little(8)), liar.buffer, 0)),
                 new Lie("without closing its stream", liar -> liar.endpoint.disconnect()));
         for (Lie lie : lies) {
@@ -194,7 +154,8 @@ class LyingPeerTest {
             String message = assertThrows(SocketException.class, liar.victim.getInputStream()::read, lie.cause)
                     .getMessage();
             assertTrue(message.contains(lie.cause), message);
-            assertThrows(SocketException.class, () -> liar.victim.getOutputStream().write(1));
+            assertThrows(
+                    SocketException.class, () -> liar.victim.getOutputStream().write(1));
             bystander.client().getOutputStream().write(4);
             assertEquals(4, bystander.server().getInputStream().read());
         }

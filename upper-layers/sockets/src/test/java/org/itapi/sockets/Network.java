@@ -53,7 +53,9 @@ final class Network implements AutoCloseable {
     }
 
     static List<String> withTcp() {
-        return ONLY != null ? adapters() : Stream.concat(Stream.of("tcp"), adapters().stream()).toList();
+        return ONLY != null
+                ? adapters()
+                : Stream.concat(Stream.of("tcp"), adapters().stream()).toList();
     }
 
     static byte[] bytes(int length) {

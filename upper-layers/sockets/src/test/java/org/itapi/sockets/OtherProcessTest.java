@@ -1,82 +1,37 @@
 package org.itapi.sockets;
 
+import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.itapi.sockets.Network.HOST;
-import static org.itapi.sockets.Network.bytes;
 
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
-import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
-import java.net.Socket;
 import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
-import org.itapi.Access;
-import org.itapi.Capability;
-import org.itapi.Completion;
-import org.itapi.CompletionFields;
-import org.itapi.ConnectOptions;
-import org.itapi.ConnectionEvent;
-import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
-import org.itapi.InterfaceAdapter;
-import org.itapi.ItException;
-import org.itapi.LocalBuffer;
-import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
-import org.itapi.PostFlags;
-import org.itapi.ProtectionZone;
-import org.itapi.RemoteBuffer;
-import org.itapi.Status;
 import javax.net.SocketFactory;
+import org.itapi.Access;
+import org.itapi.ItException;
+import org.itapi.RemoteBuffer;
 import org.itapi.testing.Child;
-import org.itapi.testing.Choices;
-import org.itapi.testing.Node;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** A peer in another process, which is killed, stopped, or exits. */
 @ParameterizedClass
@@ -88,8 +43,9 @@ class OtherProcessTest {
     /** Connects through the factory that a JDBC URL would name, and does as it is told. */
     static final class Peer {
         public static void main(String[] arguments) throws Exception {
-            var factory = (SocketFactory)
-                    Class.forName("org.itapi.sockets.RdmaSocketFactory").getConstructor().newInstance();
+            var factory = (SocketFactory) Class.forName("org.itapi.sockets.RdmaSocketFactory")
+                    .getConstructor()
+                    .newInstance();
             var socket = (RdmaSocket) factory.createSocket("localhost", Integer.parseInt(arguments[0]));
             MemorySegment memory = Arena.global().allocate(SIZE).fill((byte) 1);
             OutputStream out = socket.getOutputStream();
@@ -132,7 +88,8 @@ class OtherProcessTest {
     void aKilledPeerIsAResetForEveryCall() throws Exception {
         stop();
         Task<Integer> reader = Task.call(false, socket.getInputStream()::read);
-        Task<Object> writer = Task.run(true, () -> socket.getOutputStream().write(new byte[SIZE])).blocked();
+        Task<Object> writer = Task.run(true, () -> socket.getOutputStream().write(new byte[SIZE]))
+                .blocked();
         var read = socket.readRemote(memory, ByteBuffer.allocate(SIZE));
         child.close();
         SocketException reset = reader.failsWith(SocketException.class);
@@ -195,7 +152,8 @@ class OtherProcessTest {
         child.signal(Child.SIGSTOP);
         try (Stream<Path> threads = Files.list(Path.of("/proc/" + child.pid() + "/task"))) {
             for (Path thread : threads.toList()) {
-                while (Files.exists(thread) && !Files.readString(thread.resolve("stat")).contains(") T ")) {
+                while (Files.exists(thread)
+                        && !Files.readString(thread.resolve("stat")).contains(") T ")) {
                     Thread.sleep(1);
                 }
             }

@@ -1,73 +1,36 @@
 package org.itapi.sockets;
 
+import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.itapi.sockets.Network.HOST;
-import static org.itapi.sockets.Network.bytes;
 
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Serializable;
-import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.net.SocketException;
-import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
-import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import org.itapi.Access;
 import org.itapi.Capability;
-import org.itapi.Completion;
-import org.itapi.CompletionFields;
-import org.itapi.ConnectOptions;
-import org.itapi.ConnectionEvent;
-import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
-import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
-import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
-import org.itapi.PostFlags;
-import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
-import org.itapi.Status;
-import org.itapi.testing.Child;
-import org.itapi.testing.Choices;
-import org.itapi.testing.Node;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
@@ -75,7 +38,6 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 @ParameterizedClass
 @MethodSource("org.itapi.sockets.Network#adapters")
@@ -106,7 +68,8 @@ class RemoteMemoryTest {
         for (ByteBuffer buffer : List.of(ByteBuffer.allocate(size + 3), ByteBuffer.allocateDirect(size + 3))) {
             region.segment().fill((byte) 0);
             buffer.position(3).put(3, data);
-            assertEquals(size, client.writeRemote(remote, buffer.asReadOnlyBuffer()).get());
+            assertEquals(
+                    size, client.writeRemote(remote, buffer.asReadOnlyBuffer()).get());
             assertEquals(ByteBuffer.wrap(data), region.segment().asSlice(5).asByteBuffer());
             buffer.put(3, new byte[size]);
             // Nobody waits on this future itself, so no caller does the work.
@@ -142,9 +105,11 @@ class RemoteMemoryTest {
         Task<Integer> reader = Task.call(false, client.getInputStream()::read);
         Task.run(() -> client.getOutputStream().write(bytes(1 << 20)));
         var adders = Stream.of(true, false, true, false)
-                .map(virtual -> Task.call(virtual, () -> Stream.generate(() -> client.fetchAdd(counter, 1).join())
-                        .limit(50)
-                        .toList()))
+                .map(virtual -> Task.call(
+                        virtual,
+                        () -> Stream.generate(() -> client.fetchAdd(counter, 1).join())
+                                .limit(50)
+                                .toList()))
                 .toList();
         assertArrayEquals(bytes(1 << 20), server.getInputStream().readNBytes(1 << 20));
         Set<Long> olds = new HashSet<>();
@@ -166,21 +131,33 @@ class RemoteMemoryTest {
         var second = client.readRemote(remote, ByteBuffer.allocate(8));
         assertEquals(
                 (1 << 20) + 8 + 1,
-                first.thenApply(length -> length + second.join() + client.readRemote(remote, ByteBuffer.allocate(1)).join())
+                first.thenApply(length -> length
+                                + second.join()
+                                + client.readRemote(remote, ByteBuffer.allocate(1))
+                                        .join())
                         .get());
     }
 
     @Test
     void wrongArgumentsAreRefusedAtTheCall() throws Exception {
         RemoteBuffer remote = server.expose(16, Access.REMOTE_READ).remoteBuffer();
-        assertThrows(IllegalArgumentException.class, () -> client.readRemote(remote, ByteBuffer.allocate(17)).join());
         assertThrows(
                 IllegalArgumentException.class,
-                () -> client.readRemote(remote, ByteBuffer.allocate(8).asReadOnlyBuffer()).join());
-        assertThrows(IllegalArgumentException.class, () -> client.fetchAdd(remote.slice(4, 8), 1).join());
-        assertThrows(IllegalArgumentException.class, () -> client.fetchAdd(remote.slice(0, 7), 1).join());
+                () -> client.readRemote(remote, ByteBuffer.allocate(17)).join());
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> client.readRemote(remote, ByteBuffer.allocate(8).asReadOnlyBuffer())
+                        .join());
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> client.fetchAdd(remote.slice(4, 8), 1).join());
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> client.fetchAdd(remote.slice(0, 7), 1).join());
         try (Arena confined = Arena.ofConfined()) {
-            assertThrows(IllegalArgumentException.class, () -> client.readRemote(remote, confined.allocate(8)).join());
+            assertThrows(
+                    IllegalArgumentException.class,
+                    () -> client.readRemote(remote, confined.allocate(8)).join());
         }
         assertThrows(ItException.class, () -> server.expose(MemorySegment.ofArray(new byte[8]), Access.REMOTE_READ));
         failure(network.rdma.socketFactory().createSocket().fetchAdd(remote, 1));
@@ -189,7 +166,8 @@ class RemoteMemoryTest {
 
     @Test
     void localMemoryThatIsGoneFailsOnlyItsOperation(@TempDir Path folder) throws Exception {
-        RemoteBuffer remote = server.expose(8192, Access.REMOTE_READ, Access.REMOTE_WRITE).remoteBuffer();
+        RemoteBuffer remote =
+                server.expose(8192, Access.REMOTE_READ, Access.REMOTE_WRITE).remoteBuffer();
         MemorySegment freed;
         try (Arena arena = Arena.ofShared()) {
             freed = arena.allocate(8);
@@ -211,7 +189,9 @@ class RemoteMemoryTest {
         LocalMemoryRegion region = server.expose(8, Access.REMOTE_WRITE);
         RemoteBuffer stale = region.remoteBuffer();
         region.close();
-        assertInstanceOf(ItException.class, failure(client.writeRemote(stale, ByteBuffer.allocate(8))).getCause());
+        assertInstanceOf(
+                ItException.class,
+                failure(client.writeRemote(stale, ByteBuffer.allocate(8))).getCause());
         assertThrows(SocketException.class, () -> client.getInputStream().read());
         assertThrows(SocketException.class, () -> server.getInputStream().read());
     }
@@ -239,7 +219,9 @@ class RemoteMemoryTest {
     }
 
     static IOException failure(CompletableFuture<Long> future) {
-        return assertInstanceOf(IOException.class, assertThrows(CompletionException.class, future::join).getCause());
+        return assertInstanceOf(
+                IOException.class,
+                assertThrows(CompletionException.class, future::join).getCause());
     }
 
     private static byte[] filled(int value) {

@@ -1,83 +1,34 @@
 package org.itapi.sockets;
 
+import static org.itapi.sockets.Network.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
-import static org.itapi.sockets.Network.HOST;
-import static org.itapi.sockets.Network.bytes;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Serializable;
-import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.net.ConnectException;
-import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
-import java.util.stream.Stream;
 import org.itapi.Access;
-import org.itapi.Capability;
-import org.itapi.Completion;
-import org.itapi.CompletionFields;
 import org.itapi.ConnectOptions;
-import org.itapi.ConnectionEvent;
 import org.itapi.Endpoint;
 import org.itapi.EndpointOptions;
-import org.itapi.InterfaceAdapter;
-import org.itapi.ItException;
-import org.itapi.LocalBuffer;
-import org.itapi.LocalMemoryRegion;
-import org.itapi.Operation;
-import org.itapi.PostFlags;
-import org.itapi.ProtectionZone;
-import org.itapi.RemoteBuffer;
-import org.itapi.Status;
-import org.itapi.Listener;
 import org.itapi.ListenOptions;
-import org.itapi.testing.Child;
-import org.itapi.testing.Choices;
+import org.itapi.Listener;
+import org.itapi.RemoteBuffer;
 import org.itapi.testing.Node;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
 
 /** Memory and handles over a connection's life. */
 @ParameterizedClass
@@ -95,7 +46,8 @@ class ResourcesTest {
         try (var network = new Network(name)) {
             Network.Pair pair = network.pair();
             byte[] data = bytes(2_000_003);
-            RemoteBuffer remote = pair.rdmaServer().expose(data.length, Access.REMOTE_WRITE).remoteBuffer();
+            RemoteBuffer remote =
+                    pair.rdmaServer().expose(data.length, Access.REMOTE_WRITE).remoteBuffer();
             pair.rdmaClient().writeRemote(remote, ByteBuffer.wrap(data)).join();
             send(pair, data);
             assertTrue(network.rdma.hub.extraMemory() > 1 << 20);
@@ -127,8 +79,13 @@ class ResourcesTest {
             for (int i = 0; i < 2; i++) {
                 Network.Pair pair = network.pair();
                 send(pair, bytes(200_000));
-                RemoteBuffer remote = pair.rdmaServer().expose(200_000, Access.REMOTE_READ).remoteBuffer();
-                assertEquals(200_000, pair.rdmaClient().readRemote(remote, ByteBuffer.allocate(200_000)).join());
+                RemoteBuffer remote =
+                        pair.rdmaServer().expose(200_000, Access.REMOTE_READ).remoteBuffer();
+                assertEquals(
+                        200_000,
+                        pair.rdmaClient()
+                                .readRemote(remote, ByteBuffer.allocate(200_000))
+                                .join());
                 assertTrue(network.rdma.hub.extraMemory() <= limit);
             }
         }
@@ -145,7 +102,9 @@ class ResourcesTest {
                 pair.client().setSoLinger(i % 3 == 0, 0);
                 (i % 2 == 0 ? pair.client() : pair.server()).close();
                 (i % 2 == 0 ? pair.server() : pair.client()).close();
-                assertThrows(ConnectException.class, () -> network.connect(pair.client().getPort()));
+                assertThrows(
+                        ConnectException.class,
+                        () -> network.connect(pair.client().getPort()));
             }
             Task.until(() -> network.adapter.handles().size() == before);
             Task.until(() -> network.rdma.hub.extraMemory() == 0);
@@ -175,14 +134,19 @@ class ResourcesTest {
         try (var network = new Network(name);
                 var silent = new Node(name)) {
             InetSocketAddress address = silent.listen();
-            assertThrows(SocketTimeoutException.class, () -> network.sockets.createSocket().connect(address, 50));
+            assertThrows(
+                    SocketTimeoutException.class,
+                    () -> network.sockets.createSocket().connect(address, 50));
             Socket socket = network.sockets.createSocket();
             Task<Object> closed = Task.run(() -> socket.connect(address));
-            Task<Object> interrupted = Task.run(true, () -> network.connect(address.getPort())).blocked();
+            Task<Object> interrupted =
+                    Task.run(true, () -> network.connect(address.getPort())).blocked();
             socket.close();
             interrupted.thread().interrupt();
             closed.failsWith(SocketException.class);
-            assertEquals("Closed by interrupt", interrupted.failsWith(SocketException.class).getMessage());
+            assertEquals(
+                    "Closed by interrupt",
+                    interrupted.failsWith(SocketException.class).getMessage());
         }
     }
 
@@ -195,20 +159,24 @@ class ResourcesTest {
         try (var network = new Network(name, options);
                 var silent = new Node(name)) {
             int port = silent.listen().getPort();
-            String message = assertThrows(ConnectException.class, () -> network.connect(port)).getMessage();
+            String message = assertThrows(ConnectException.class, () -> network.connect(port))
+                    .getMessage();
             assertTrue(message.startsWith("Connection timed out"), message);
             network.own(network.sockets.createSocket()).connect(network.listen().getLocalSocketAddress(), 50_000);
             var handles = network.adapter.handles();
             assertTrue(handles.stream()
-                    .anyMatch(each -> each instanceof Listener it && it.options().handshakeLimit() == 7));
+                    .anyMatch(
+                            each -> each instanceof Listener it && it.options().handshakeLimit() == 7));
             assertTrue(handles.stream()
-                    .anyMatch(each -> each instanceof Endpoint it && it.options().peerTimeout().orElseThrow().toSeconds() == 77));
+                    .anyMatch(each -> each instanceof Endpoint it
+                            && it.options().peerTimeout().orElseThrow().toSeconds() == 77));
         }
         assertThrows(
                 IllegalArgumentException.class,
                 () -> options.withConnect(ConnectOptions.defaults().withPrivateData(new byte[1])));
         assertThrows(
-                IllegalArgumentException.class, () -> options.withEndpoint(EndpointOptions.defaults().withHalfClose(true)));
+                IllegalArgumentException.class,
+                () -> options.withEndpoint(EndpointOptions.defaults().withHalfClose(true)));
     }
 
     private static void send(Network.Pair pair, byte[] data) throws Exception {

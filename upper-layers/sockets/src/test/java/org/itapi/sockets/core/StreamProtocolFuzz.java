@@ -1,85 +1,34 @@
 package org.itapi.sockets.core;
 
-import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
-import static org.junit.jupiter.api.Assertions.assertInstanceOf;
-import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.OutputStream;
-import java.io.Serializable;
-import java.io.UncheckedIOException;
-import java.lang.foreign.Arena;
+import com.code_intelligence.jazzer.junit.FuzzTest;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
-import java.net.ConnectException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
-import java.net.SocketException;
-import java.net.SocketTimeoutException;
+import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.channels.FileChannel;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
-import java.time.Duration;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.Map;
 import java.util.Set;
-import java.util.HashSet;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
+import java.util.TreeSet;
+import java.util.function.BiFunction;
 import java.util.stream.Stream;
 import org.itapi.Access;
-import org.itapi.Capability;
-import org.itapi.Completion;
 import org.itapi.CompletionFields;
-import org.itapi.ConnectOptions;
-import org.itapi.ConnectionEvent;
 import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
-import org.itapi.LocalBuffer;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
-import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
-import java.util.function.BiFunction;
-import org.itapi.testing.Child;
 import org.itapi.testing.Choices;
-import org.itapi.testing.Node;
 import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.Timeout;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.params.ParameterizedClass;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.MethodSource;
-import org.junit.jupiter.params.provider.ValueSource;
-import org.junit.jupiter.params.provider.EnumSource;
-import com.code_intelligence.jazzer.junit.FuzzTest;
-import java.lang.reflect.Proxy;
-import java.util.HexFormat;
-import java.util.TreeSet;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /**
  * Feeds the protocol a peer's greeting, messages and table entries, mostly right and sometimes not, between the application's
@@ -212,7 +161,8 @@ class StreamProtocolFuzz implements AutoCloseable {
             int message = Message.GRANT | ((int) choices.mostly(dataMessages + own.credits()) & 0xFFFF);
             if (choices.oneIn(3)) {
                 int at = entry++ % 2 * Handshake.ENTRY;
-                table.putLong(at, choices.mostly(1 << 20)).putInt(at + 12, (int) choices.mostly(1 << choices.below(18)));
+                table.putLong(at, choices.mostly(1 << 20))
+                        .putInt(at + 12, (int) choices.mostly(1 << choices.below(18)));
                 message |= Message.WITH_BUFFER;
             }
             deliver(message);
