@@ -88,7 +88,8 @@ public final class KeyValueStore {
         Program.serve(rdma, address, socket -> {
             OutputStream out = socket.getOutputStream();
             out.write(socket.expose(table, Access.REMOTE_READ).remoteBuffer().toBytes());
-            for (byte[] slot; (slot = socket.getInputStream().readNBytes(SLOT)).length == SLOT; ) {
+            byte[] slot = new byte[SLOT];
+            while (socket.getInputStream().readNBytes(slot, 0, SLOT) == SLOT) {
                 out.write(store(table, slot) ? 1 : 0);
             }
         });

@@ -6,11 +6,12 @@ import java.util.concurrent.CompletableFuture;
 import org.itapi.Operation;
 import org.itapi.RemoteBuffer;
 import org.itapi.sockets.core.Connection;
+import org.itapi.sockets.core.Threads;
 import org.jspecify.annotations.Nullable;
 
 /** Checks the arguments of a one-sided operation, and starts it. A socket that is not connected has no connection. */
 final class OneSided {
-    private static final Thread ANOTHER_THREAD = Thread.ofVirtual().unstarted(() -> {});
+    private static final Thread ANOTHER_THREAD = Threads.unstarted("itapi-never-started", () -> {});
 
     private OneSided() {}
 

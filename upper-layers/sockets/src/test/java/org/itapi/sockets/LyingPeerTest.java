@@ -88,7 +88,7 @@ class LyingPeerTest {
 
         LocalBuffer stage(ByteBuffer bytes) {
             LocalBuffer slice = memory.slice(next, bytes.capacity());
-            slice.segment().copyFrom(MemorySegment.ofArray(bytes.array()));
+            slice.segment().copyFrom(MemorySegment.ofBuffer(bytes.clear()));
             next += bytes.capacity();
             return slice;
         }

@@ -49,7 +49,7 @@ final class Network implements AutoCloseable {
     }
 
     static List<String> adapters() {
-        return ONLY != null ? List.of(ONLY) : List.of("shm", "iwarp");
+        return ONLY != null ? List.of(ONLY) : List.of("shm", "iwarp", "roce");
     }
 
     static List<String> withTcp() {

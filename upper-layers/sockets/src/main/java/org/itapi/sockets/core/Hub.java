@@ -45,8 +45,7 @@ public final class Hub implements AutoCloseable {
     /** Never gets an event, so its task runs only when the adapter is closed. */
     private final SoftwareDispatcher sentinel;
 
-    private final Thread exitHook =
-            Thread.ofPlatform().name("itapi-sockets-exit").unstarted(this::awaitClosed);
+    private final Thread exitHook = Threads.unstarted("itapi-sockets-exit", this::awaitClosed);
     private final Set<Connection> connections = ConcurrentHashMap.newKeySet();
     private final Set<Acceptor> acceptors = ConcurrentHashMap.newKeySet();
     private volatile boolean closed;
@@ -62,9 +61,7 @@ public final class Hub implements AutoCloseable {
                 .withGather(1);
         memory = new MemoryPool(settings.memoryLimit());
         timer = new ScheduledThreadPoolExecutor(
-                1,
-                Thread.ofPlatform().name("itapi-sockets-timer").daemon().factory(),
-                new ThreadPoolExecutor.DiscardPolicy());
+                1, task -> Threads.unstarted("itapi-sockets-timer", task), new ThreadPoolExecutor.DiscardPolicy());
         attendance = new Watchlist(timer, Duration.ofMillis(4));
         trimming = new Watchlist(timer, Duration.ofMillis(500));
         events = adapter.createConnectionDispatcher(1);
