@@ -43,7 +43,8 @@ class OtherProcessTest {
     /** Connects through the factory that a JDBC URL would name, and does as it is told. */
     static final class Peer {
         public static void main(String[] arguments) throws Exception {
-            var factory = (SocketFactory) Class.forName("org.itapi.sockets.RdmaSocketFactory")
+            var factory = Class.forName("org.itapi.sockets.RdmaSocketFactory")
+                    .asSubclass(SocketFactory.class)
                     .getConstructor()
                     .newInstance();
             var socket = (RdmaSocket) factory.createSocket("localhost", Integer.parseInt(arguments[0]));
