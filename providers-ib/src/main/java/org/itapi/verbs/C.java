@@ -135,6 +135,7 @@ final class C {
     static final int AF_INET = 2;
     static final int AF_INET6 = 10;
 
+    static final int E2BIG = 7;
     static final int EACCES = 13;
     static final int EADDRINUSE = 98;
     static final int EADDRNOTAVAIL = 99;

@@ -51,12 +51,12 @@ final class Qp implements AutoCloseable {
                 .formatted(shape.sends(), shape.receives(), shape.sendGather(), shape.inline());
         String function = Call.IBV_CREATE_QP.symbol();
         throw new ItException(
-                made.errno() == C.EINVAL
+                made.errno() == C.EINVAL || made.errno() == C.E2BIG
                         ? c.failure(
                                 Status.LIMIT_EXCEEDED,
                                 purpose,
                                 function,
-                                C.EINVAL,
+                                made.errno(),
                                 "A queue holds fewer requests the larger they are. Lower the depth, the gather limit or the setting inline-size.")
                         : c.failure(purpose, function, made.errno()));
     }

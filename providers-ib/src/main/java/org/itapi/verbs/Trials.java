@@ -51,7 +51,7 @@ final class Trials implements AutoCloseable {
 
     /** A lack of memory says nothing about the device, and is reported to whoever meets it later. */
     private static boolean isNoRefusal(long errno) {
-        return errno != C.EINVAL && errno != C.EOPNOTSUPP && errno != C.ENOSYS;
+        return errno != C.EINVAL && errno != C.E2BIG && errno != C.EOPNOTSUPP && errno != C.ENOSYS;
     }
 
     private static int largest(int least, int most, IntPredicate works) {

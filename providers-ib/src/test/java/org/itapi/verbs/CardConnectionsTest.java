@@ -1,5 +1,7 @@
 package org.itapi.verbs;
 
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import static org.itapi.verbs.Rig.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -118,6 +120,26 @@ class CardConnectionsTest {
                     ConnectionEvent.Kind.DISCONNECTED,
                     rig.connections.take(Rig.PATIENCE).kind());
             assertEquals(List.of(Status.FLUSHED), rig.takeStatuses(1));
+        }
+    }
+
+    @Test
+    @EnabledOnOs(OS.LINUX)
+    void ourOwnPauseBeforeThatEventMakesNoBreak() throws Exception {
+        String stopAndResume = "read go; kill -STOP $PPID; sleep 1.2; kill -CONT $PPID";
+        try (var rig = new Rig(Personality.CXGB4)) {
+            Process pauser = new ProcessBuilder("sh", "-c", stopAndResume).start();
+            Endpoint endpoint = rig.connect(DEFAULTS);
+            long id = rig.verbs.newest(Call.RDMA_CREATE_ID);
+            rig.verbs.data.pair(rig.qp()).state = C.IBV_QPS_ERR;
+            endpoint.postReceive(rig.region.buffer(), 1);
+
+            pauser.getOutputStream().close();
+            assertEquals(0, pauser.waitFor());
+            Thread.sleep(50); // For a timer that is wrongly due.
+            rig.verbs.raiseCm(id, C.RDMA_CM_EVENT_DISCONNECTED, 0);
+
+            assertEquals(ConnectionEvent.Kind.DISCONNECTED, rig.connections.take(Rig.PATIENCE).kind());
         }
     }
 
