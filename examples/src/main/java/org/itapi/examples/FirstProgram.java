@@ -26,7 +26,8 @@ public final class FirstProgram {
             var server = serverZone.createEndpoint(serverCompletions, adapter.createConnectionDispatcher(1));
 
             var zone = adapter.createProtectionZone();
-            var memory = zone.allocate(4096);
+            // An iWARP card fills the sink of a Read as it would that of a Write.
+            var memory = zone.allocate(4096, Access.REMOTE_WRITE);
             var completions = adapter.createCompletionDispatcher(16);
             var connections = adapter.createConnectionDispatcher(1);
             var client = zone.createEndpoint(completions, connections);

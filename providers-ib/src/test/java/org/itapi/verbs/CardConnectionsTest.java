@@ -1,7 +1,5 @@
 package org.itapi.verbs;
 
-import org.junit.jupiter.api.condition.EnabledOnOs;
-import org.junit.jupiter.api.condition.OS;
 import static org.itapi.verbs.Rig.assertRefused;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
@@ -25,6 +23,8 @@ import org.itapi.Limit;
 import org.itapi.PostFlags;
 import org.itapi.Status;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -139,7 +139,9 @@ class CardConnectionsTest {
             Thread.sleep(50); // For a timer that is wrongly due.
             rig.verbs.raiseCm(id, C.RDMA_CM_EVENT_DISCONNECTED, 0);
 
-            assertEquals(ConnectionEvent.Kind.DISCONNECTED, rig.connections.take(Rig.PATIENCE).kind());
+            assertEquals(
+                    ConnectionEvent.Kind.DISCONNECTED,
+                    rig.connections.take(Rig.PATIENCE).kind());
         }
     }
 

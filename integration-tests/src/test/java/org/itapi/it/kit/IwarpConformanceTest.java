@@ -12,8 +12,9 @@ class IwarpConformanceTest {
     private static final IwarpOptions DEFAULTS = IwarpOptions.defaults();
 
     /** Named by what is left out, so that a new group runs in every framing. */
-    private static final Set<String> SAME_IN_EVERY_FRAMING =
-            Set.of("ADAPTER", "CAP", "CLOSE", "EVD", "INPUT", "LMR", "PEER", "PROCESS", "UD", "UTIL", "VALUE", "WAKE");
+    private static final Set<String> SAME_IN_EVERY_FRAMING = Set.of(
+            "ADAPTER", "CAP", "CLOSE", "EVD", "INPUT", "LIMIT", "LMR", "PEER", "PROCESS", "UD", "UTIL", "VALUE",
+            "WAKE");
 
     private static String group(String ruleId) {
         return ruleId.substring(0, ruleId.indexOf('-'));
