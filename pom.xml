@@ -252,6 +252,13 @@
         </plugins>
       </build>
     </profile>
+    <!-- Spark's jars are large and its tests slow, so only ./dev spark and ./dev package build the plug-in. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>upper-layers/spark</module>
+      </modules>
+    </profile>
     <!-- Source and Javadoc jars, for ./dev package. -->
     <profile>
       <id>documented</id>
