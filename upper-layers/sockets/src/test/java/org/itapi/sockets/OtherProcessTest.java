@@ -16,6 +16,7 @@ import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeUnit;
@@ -23,6 +24,7 @@ import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.SocketFactory;
 import org.itapi.Access;
+import org.itapi.EndpointOptions;
 import org.itapi.ItException;
 import org.itapi.RemoteBuffer;
 import org.itapi.testing.Child;
@@ -39,6 +41,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Timeout(value = 60, threadMode = Timeout.ThreadMode.SEPARATE_THREAD)
 class OtherProcessTest {
     private static final int SIZE = 8 << 20;
+    private static final Duration DISCONNECT_TIMEOUT = Duration.ofMillis(500);
 
     /** Connects through the factory that a JDBC URL would name, and does as it is told. */
     static final class Peer {
@@ -56,7 +59,9 @@ class OtherProcessTest {
                 socket.close();
                 System.exit(0);
             }
-            out.write(socket.getInputStream().transferTo(OutputStream.nullOutputStream()) == SIZE ? 1 : 0);
+            boolean whole = socket.getInputStream().transferTo(OutputStream.nullOutputStream()) == SIZE;
+            Child.reply(whole ? "whole" : "short");
+            out.write(whole ? 1 : 0);
             socket.close();
         }
     }
@@ -67,7 +72,10 @@ class OtherProcessTest {
     private final RemoteBuffer memory;
 
     OtherProcessTest(String name) throws IOException {
-        network = new Network(name);
+        network = new Network(
+                name,
+                RdmaSocketOptions.defaults()
+                        .withEndpoint(EndpointOptions.defaults().withDisconnectTimeout(DISCONNECT_TIMEOUT)));
         ServerSocket listener = network.listen();
         listener.setSoTimeout(60_000);
         child = new Child(
@@ -134,6 +142,25 @@ class OtherProcessTest {
         writer.blocked();
         child.signal(Child.SIGCONT);
         writer.join();
+    }
+
+    @Test
+    @Tag("slow")
+    void aStoppedReaderGetsWhatWasWrittenBeforeAClose() throws Exception {
+        OutputStream out = socket.getOutputStream();
+        // So that the peer offers more than the adapter can take off this side's hands.
+        out.write(new byte[SIZE - 500_000 + 1]);
+        socket.readRemote(memory, ByteBuffer.allocate(1)).join();
+        Thread.sleep(100);
+        stop();
+        Task<Object> writer = Task.run(() -> {
+            out.write(new byte[500_000]);
+            socket.close();
+        });
+        Thread.sleep(DISCONNECT_TIMEOUT.multipliedBy(2));
+        child.signal(Child.SIGCONT);
+        writer.join();
+        assertEquals("whole", child.awaitReply());
     }
 
     private Task<Object> sendAll() {

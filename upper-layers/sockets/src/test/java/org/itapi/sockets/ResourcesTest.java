@@ -50,7 +50,9 @@ class ResourcesTest {
                     pair.rdmaServer().expose(data.length, Access.REMOTE_WRITE).remoteBuffer();
             pair.rdmaClient().writeRemote(remote, ByteBuffer.wrap(data)).join();
             send(pair, data);
-            assertTrue(network.rdma.hub.extraMemory() > 1 << 20);
+            // A thread that waits to read must not keep the finished writes from being noticed.
+            Task.call(false, pair.client().getInputStream()::read);
+            assertTrue(network.rdma.hub.extraMemory() > 0);
             Task.until(() -> network.rdma.hub.extraMemory() == 0);
             send(pair, data);
         }

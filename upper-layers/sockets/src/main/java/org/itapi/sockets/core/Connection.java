@@ -39,7 +39,6 @@ public final class Connection {
     private final BooleanSupplier readable;
     private final BooleanSupplier writable;
     private final Runnable settleInLoop = this::settleInLoop;
-    private int sleepers;
     private boolean wantsRead = true;
     private boolean wantsWrite;
     private boolean touched;
@@ -327,7 +326,7 @@ public final class Connection {
 
     /** Tells whether somebody expects to hear of completions without asking. */
     boolean isExpectant() {
-        return sleepers > 0 || notices.hasListener() || session.isExpectant();
+        return notices.hasListener() || session.isExpectant();
     }
 
     /** Ends the connection with a cause, under the lock. */
@@ -340,9 +339,8 @@ public final class Connection {
     void settle() {
         session.advance();
         active = true;
-        if (sleepers > 0) {
-            changed.signalAll();
-        }
+        changed.signalAll();
+        driver.changed();
         if (notices.hasListener()) {
             noteReadiness();
         }
@@ -374,7 +372,7 @@ public final class Connection {
         }
         try {
             if (!active) {
-                driver.reap();
+                driver.nudge();
                 session.trim();
                 settle();
             }
@@ -401,12 +399,9 @@ public final class Connection {
         boolean interrupted = false;
         try {
             for (long left = timeoutNs; left > 0; ) {
-                boolean progressed = session.isOpen() && driver.await(left);
-                if (ready.getAsBoolean()) {
-                    return true;
-                }
-                if (!progressed || Thread.currentThread().isInterrupted()) {
-                    interrupted |= sleep(ready, remaining(start, timeoutNs), interruptible);
+                boolean led = session.isOpen() && driver.await(ready, left);
+                if (!ready.getAsBoolean() && (!led || Thread.currentThread().isInterrupted())) {
+                    interrupted |= Interrupts.sleep(changed, left, interruptible);
                 }
                 if (ready.getAsBoolean()) {
                     return true;
@@ -417,19 +412,12 @@ public final class Connection {
             pollUnless(ready);
             return ready.getAsBoolean();
         } finally {
-            Interrupts.restore(interrupted);
-        }
-    }
-
-    private boolean sleep(BooleanSupplier ready, long nanos, boolean interruptible) throws InterruptedException {
-        sleepers++;
-        try {
-            if (session.isOpen()) {
+            // If this thread led, another must now.
+            changed.signalAll();
+            if (session.isOpen() && isExpectant()) {
                 driver.standBy();
             }
-            return !ready.getAsBoolean() && Interrupts.sleep(changed, nanos, interruptible);
-        } finally {
-            sleepers--;
+            Interrupts.restore(interrupted);
         }
     }
 

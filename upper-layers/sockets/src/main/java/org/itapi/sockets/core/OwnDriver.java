@@ -2,11 +2,13 @@ package org.itapi.sockets.core;
 
 import java.time.Duration;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.itapi.CompletionDispatcher;
 import org.itapi.CompletionView;
 import org.itapi.ItException;
 import org.itapi.Status;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Drives one connection on a dispatcher of its own.
@@ -16,15 +18,17 @@ import org.itapi.Status;
  * calls stop, a task takes over, so that the peer still gets credits and buffers.
  */
 final class OwnDriver implements Driver, Watchlist.Member {
-    /** Only a completion wakes a leader, so it leads for no longer than a close may take to reach it. */
-    private static final Duration LEAD = Duration.ofMillis(20);
+    private static final Duration FOREVER = Duration.ofNanos(Connection.FOREVER);
 
     private final Connection connection;
     private final ReentrantLock lock;
     private final CompletionDispatcher dispatcher;
     private final Watchlist attendance;
     private final Consumer<CompletionView> handler;
-    private boolean leading;
+
+    /** What the leader waits for, while there is one. */
+    private @Nullable BooleanSupplier leader;
+
     private boolean armed;
     private boolean watched;
     private boolean closed;
@@ -58,37 +62,48 @@ final class OwnDriver implements Driver, Watchlist.Member {
     }
 
     @Override
-    public boolean await(long nanos) {
-        if (leading || closed) {
+    public void nudge() {
+        if (leader == null) {
+            reap();
+        } else if (dispatcher.pending() > 0) {
+            dispatcher.wakeUp();
+        }
+    }
+
+    @Override
+    public boolean await(BooleanSupplier goal, long nanos) {
+        if (leader != null || closed) {
             return false;
         }
-        attend();
-        leading = true;
-        boolean ready = false;
+        leader = goal;
         ItException failure = null;
         lock.unlock();
         try {
-            ready = dispatcher.await(nanos < LEAD.toNanos() ? Duration.ofNanos(nanos) : LEAD);
+            dispatcher.await(nanos == Connection.FOREVER ? FOREVER : Duration.ofNanos(nanos));
         } catch (ItException e) {
             failure = e.status() == Status.INTERRUPTED ? null : e;
         } finally {
             lock.lock();
-            leading = false;
+            leader = null;
         }
         attend();
         if (failure != null) {
             connection.fail(failure);
         }
         reap();
-        if (connection.isExpectant()) {
-            standBy();
+        return true;
+    }
+
+    @Override
+    public void changed() {
+        if (leader != null && leader.getAsBoolean()) {
+            dispatcher.wakeUp();
         }
-        return ready;
     }
 
     @Override
     public void standBy() {
-        if (!armed && !leading && !closed) {
+        if (!armed && leader == null && !closed) {
             armed = true;
             try {
                 dispatcher.notifyWhenReady(() -> connection.serve(this::takeOver));
@@ -108,9 +123,9 @@ final class OwnDriver implements Driver, Watchlist.Member {
             return true;
         }
         try {
-            watched = leading;
+            watched = false;
             standBy();
-            return watched;
+            return false;
         } finally {
             lock.unlock();
         }
@@ -139,7 +154,7 @@ final class OwnDriver implements Driver, Watchlist.Member {
     }
 
     private void consume(int limit) {
-        if (leading || closed || limit == 0) {
+        if (leader != null || closed || limit == 0) {
             return;
         }
         try {

@@ -70,9 +70,9 @@ final class SendQueue {
         return posted == finished;
     }
 
-    /** Sends a message by itself. */
+    /** Sends a message by itself. The completion of the last one is waited for. */
     void message(int message) {
-        post(scratch.region(), 0, 0, RemoteBuffer.EMPTY, 0, message, false);
+        post(scratch.region(), 0, 0, RemoteBuffer.EMPTY, 0, message, message == Message.DISCONNECT);
     }
 
     /** Writes a buffer into an entry of the peer's table, in the peer's byte order, and then sends a message. */

@@ -152,7 +152,8 @@ final class Session {
             if (transfers != null && !stream.isHalted() && !closed) {
                 transfers.advance();
             }
-            if (closed && !disconnected && (stream.isHalted() || stream.isPeerClosed())) {
+            // A disconnect has a deadline, so it waits until all has left: a peer that is stopped may go on later.
+            if (closed && !disconnected && ((stream.isHalted() && stream.sends.isEmpty()) || stream.isPeerClosed())) {
                 disconnected = true;
                 endpoint.disconnect();
             }

@@ -91,6 +91,13 @@ public final class SharedPoller implements AutoCloseable {
             }
 
             @Override
+            public void nudge() {
+                if (dispatcher.pending() > 0) {
+                    dispatcher.wakeUp();
+                }
+            }
+
+            @Override
             public void close() {
                 members.remove(connection);
                 departures.incrementAndGet();
