@@ -50,7 +50,8 @@ public final class DiskTarget implements AutoCloseable {
             case ISER -> new IserService(disk);
             case NVME -> new NvmeService(disk);
         };
-        return new DiskTarget(new Server(adapter, address, service), disk.name());
+        PageCache cache = device instanceof FileDevice file ? file.cache : null;
+        return new DiskTarget(new Server(adapter, address, service, cache), disk.name());
     }
 
     private static String normalise(Protocol protocol, String given) {

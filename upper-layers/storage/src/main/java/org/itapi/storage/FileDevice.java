@@ -27,6 +27,7 @@ public final class FileDevice implements BlockDevice, Closeable {
     private final boolean readOnly;
     private final boolean regular;
     private final long size;
+    final @Nullable PageCache cache;
 
     private final Object forcing = new Object();
     private final AtomicLong forcesBegun = new AtomicLong();
@@ -38,6 +39,7 @@ public final class FileDevice implements BlockDevice, Closeable {
         this.readOnly = readOnly;
         regular = Files.isRegularFile(file);
         size = channel.size();
+        cache = PageCache.of(file, channel, size);
     }
 
     /** Opens a file whose size is a positive multiple of {@link #BLOCK_SIZE}. */
@@ -167,7 +169,8 @@ public final class FileDevice implements BlockDevice, Closeable {
     /** Flushes and closes the file. Close its targets first. */
     @Override
     public void close() throws IOException {
-        try (channel) {
+        try (channel;
+                cache) {
             if (channel.isOpen() && !readOnly) {
                 flush();
             }

@@ -33,6 +33,7 @@ import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class FileDeviceTest {
     private static final int SIZE = 1 << 20;
@@ -75,6 +76,33 @@ class FileDeviceTest {
             refused("shorter", () -> device.write(SIZE - 1024, data));
             refused("shorter", () -> device.discard(0, SIZE));
             assertEquals(4096, Files.size(file));
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"iwarp", "shm"})
+    void readsFromThePageCacheSeeWritesAndNeverWhatAShrunkenFileHasLost(String name) throws IOException {
+        Path file = Files.write(folder.resolve("disk"), Rig.random(1, SIZE));
+        try (var adapter = InterfaceAdapter.open(name);
+                var device = FileDevice.open(file);
+                var target = DiskTarget.listen(
+                        adapter, new InetSocketAddress(Node.LOOPBACK, 0), Protocol.SRP, "disk", device);
+                var other = FileChannel.open(file, WRITE)) {
+            assumeTrue(device.cache != null, "only Linux has the cache");
+            Initiator initiator = Initiator.connect(Protocol.SRP, adapter, target.address(), 1);
+            assertTrue(device.cache.holds(0, SIZE));
+            initiator.link().put(0, Rig.random(2, 512));
+            assertEquals(0, initiator.run(Kind.WRITE, 3, 1));
+            assertEquals(0, initiator.run(Kind.READ, 1, 2047));
+            assertArrayEquals(Rig.random(2, 512), initiator.link().get(1024, 512));
+            assertArrayEquals(
+                    Arrays.copyOfRange(Files.readAllBytes(file), 512, SIZE),
+                    initiator.link().get(0, SIZE - 512));
+
+            other.truncate(4096 + 512);
+            assertEquals(0, initiator.run(Kind.READ, 8, 1));
+            assertEquals(0x031100, initiator.run(Kind.READ, 9, 1));
+            assertEquals(0x031100, initiator.run(Kind.READ, 1000, 8));
         }
     }
 

@@ -61,7 +61,8 @@ public final class Connection {
             EventDispatcher<ConnectionEvent> events,
             ConnectionInfo info,
             Service service,
-            Workers workers) {
+            Workers workers,
+            @Nullable Cache cache) {
         this.info = info;
         this.completions = completions;
         this.events = events;
@@ -73,7 +74,11 @@ public final class Connection {
         Access[] rights = endpoint.capabilities().contains(Capability.READ_SINK_NEEDS_REMOTE_WRITE)
                 ? new Access[] {Access.REMOTE_WRITE}
                 : new Access[0];
-        pipeline = new Pipeline(wire, MemoryAllocator.create(zone, Limits.BUFFER_BYTES, rights), workers);
+        pipeline = new Pipeline(
+                wire,
+                MemoryAllocator.create(zone, Limits.BUFFER_BYTES, rights),
+                workers,
+                cache == null ? null : new Pipeline.Cached(cache, zone.register(cache.memory())));
     }
 
     /** Returns the address that the initiator connected to. */
@@ -144,6 +149,7 @@ public final class Connection {
     /** Polls until the connection has ended, and returns when nothing uses its memory. */
     void serve() throws InterruptedException {
         Consumer<CompletionView> handler = this::completed;
+        wire.poller = Thread.currentThread();
         try {
             for (long lastTick = System.nanoTime(); !ended; ) {
                 if (completions.poll(handler, BATCH) == 0) {

@@ -10,6 +10,7 @@ import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.LongPredicate;
+import org.itapi.LocalMemoryRegion;
 import org.itapi.storage.engine.Work.Direction;
 import org.itapi.storage.engine.Work.Effect;
 import org.itapi.util.MemoryAllocator;
@@ -21,18 +22,23 @@ import org.jspecify.annotations.Nullable;
  * by Write, reply. Guarded by the connection's lock.
  */
 final class Pipeline {
+    /** The disk's cache, as this connection has registered it. */
+    record Cached(Cache cache, LocalMemoryRegion region) {}
+
     private final Wire wire;
     private final MemoryAllocator buffers;
     private final Workers workers;
+    private final @Nullable Cached cached;
     private final @Nullable Command[] commands = new Command[Wire.SLOTS];
 
     /** In order of arrival, so that small commands cannot starve a large one. */
     private final Queue<Command> waitingForBuffer = new ArrayDeque<>();
 
-    Pipeline(Wire wire, MemoryAllocator buffers, Workers workers) {
+    Pipeline(Wire wire, MemoryAllocator buffers, Workers workers, @Nullable Cached cached) {
         this.wire = wire;
         this.buffers = buffers;
         this.workers = workers;
+        this.cached = cached;
     }
 
     Command received(Connection connection, int slot, int length) {
@@ -47,8 +53,15 @@ final class Pipeline {
 
     void start(Command command) {
         command.abortable = true;
-        if (command.work.length() == 0) {
+        Work work = command.work;
+        if (work.length() == 0) {
             run(command);
+        } else if (cached != null
+                && work.source() != Work.NO_SOURCE
+                && !workers.hasStaleWrite()
+                && cached.cache.holds(work.source(), work.length())) {
+            wire.move(Direction.IN, cached.region, work.source(), command);
+            finish(command, Work.OK);
         } else {
             waitingForBuffer.add(command);
             handOutBuffers();
@@ -64,7 +77,7 @@ final class Pipeline {
             waitingForBuffer.remove();
             command.buffer = buffer;
             if (command.work.direction() == Direction.OUT) {
-                wire.move(Direction.OUT, buffer, command.remote, command.slot);
+                wire.move(Direction.OUT, buffer.region(), buffer.offset(), command);
             } else {
                 run(command);
             }
@@ -92,7 +105,7 @@ final class Pipeline {
             return;
         }
         if (result == Work.OK && command.buffer != null && command.work.direction() == Direction.IN) {
-            wire.move(Direction.IN, command.buffer, command.remote, command.slot);
+            wire.move(Direction.IN, command.buffer.region(), command.buffer.offset(), command);
         }
         command.finish.accept(result);
     }

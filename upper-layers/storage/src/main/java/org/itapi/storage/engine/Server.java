@@ -7,11 +7,15 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import org.itapi.AdapterInfo;
+import org.itapi.Capability;
 import org.itapi.ConnectionRequest;
 import org.itapi.EventDispatcher;
 import org.itapi.Handle;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
+import org.itapi.Limit;
+import org.jspecify.annotations.Nullable;
 
 /** Listens for one {@link Service}, and keeps its connections. */
 public final class Server implements AutoCloseable {
@@ -19,6 +23,7 @@ public final class Server implements AutoCloseable {
 
     private final InterfaceAdapter adapter;
     private final Service service;
+    private final @Nullable Cache cache;
     private final EventDispatcher<ConnectionRequest> requests;
     private final InetSocketAddress address;
     private final Workers workers = new Workers();
@@ -28,9 +33,16 @@ public final class Server implements AutoCloseable {
 
     private boolean closed;
 
-    public Server(InterfaceAdapter adapter, InetSocketAddress address, Service service) {
+    public Server(InterfaceAdapter adapter, InetSocketAddress address, Service service, @Nullable Cache cache) {
         this.adapter = adapter;
         this.service = service;
+        // A card would pin all of the file. An adapter in software touches only what it sends.
+        AdapterInfo info = adapter.info();
+        this.cache = cache != null
+                        && info.has(Capability.DETECTS_CLOSED_MEMORY)
+                        && cache.memory().byteSize() <= info.limit(Limit.REGION_SIZE)
+                ? cache
+                : null;
         requests = adapter.createRequestDispatcher(Limits.CONNECTIONS);
         try {
             this.address = adapter.listen(address, requests).address();
@@ -71,7 +83,8 @@ public final class Server implements AutoCloseable {
                     keep(handles, adapter.createConnectionDispatcher(1)),
                     request.info(),
                     service,
-                    workers);
+                    workers,
+                    cache);
         } catch (ItException e) {
             handles.forEach(Handle::close);
             reject(request, service.busy(request.privateData()), e.failure().message());

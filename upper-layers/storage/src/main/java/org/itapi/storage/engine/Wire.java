@@ -3,7 +3,6 @@ package org.itapi.storage.engine;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import java.util.List;
 import java.util.OptionalInt;
 import java.util.Queue;
 import java.util.function.BooleanSupplier;
@@ -12,7 +11,7 @@ import org.itapi.Endpoint;
 import org.itapi.LocalMemoryRegion;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
-import org.itapi.util.MemoryAllocator.Lease;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's posts. Each slot has a buffer for a request and one for its reply, and is the cookie of both. What does
@@ -36,6 +35,8 @@ final class Wire {
     private final long responseBytes;
     private final Queue<BooleanSupplier> backlog = new ArrayDeque<>();
 
+    volatile @Nullable Thread poller;
+
     Wire(Endpoint endpoint, Service service) {
         this.endpoint = endpoint;
         requestBytes = service.longestRequest();
@@ -51,7 +52,7 @@ final class Wire {
     }
 
     void receive(int slot) {
-        endpoint.postReceive(messages.slice(slot * requestBytes, requestBytes), slot);
+        endpoint.postReceive(messages.slice(slot * requestBytes, requestBytes), slot, flags());
     }
 
     ByteBuffer request(int slot, int length) {
@@ -68,28 +69,26 @@ final class Wire {
         messages.segment().asSlice(offset, responseBytes).copyFrom(MemorySegment.ofArray(response.array()));
         post(
                 key.isPresent() && canUnlink()
-                        ? () -> endpoint.tryPostSendAndUnlink(
-                                messages, offset, length, key.getAsInt(), slot, PostFlags.NONE)
-                        : () -> endpoint.tryPostSend(messages, offset, length, slot, PostFlags.NONE));
+                        ? () -> endpoint.tryPostSendAndUnlink(messages, offset, length, key.getAsInt(), slot, flags())
+                        : () -> endpoint.tryPostSend(messages, offset, length, slot, flags()));
     }
 
-    /** Moves a buffer from or to the initiator's pieces. The Read that fills it has the slot as its cookie. */
-    void move(Work.Direction direction, Lease buffer, List<RemoteBuffer> pieces, int slot) {
-        LocalMemoryRegion region = buffer.region();
-        long end = buffer.offset() + buffer.length();
-        long next = buffer.offset();
-        for (RemoteBuffer piece : pieces) {
+    /** Moves a command's data from or to the initiator's pieces. The last Read has the slot as its cookie. */
+    void move(Work.Direction direction, LocalMemoryRegion region, long start, Command command) {
+        long end = start + command.work.length();
+        long next = start;
+        for (RemoteBuffer piece : command.remote) {
             long offset = next;
             long length = Math.min(piece.length(), end - offset);
             if (length == 0) {
                 continue;
             }
             next += length;
-            long cookie = next == end ? slot : NO_SLOT;
+            long cookie = next == end ? command.slot : NO_SLOT;
             post(
                     direction == Work.Direction.IN
                             ? () -> endpoint.tryPostWrite(region, offset, length, piece, 0, NO_SLOT, PostFlags.MORE)
-                            : () -> endpoint.tryPostRead(region, offset, length, piece, 0, cookie, PostFlags.NONE));
+                            : () -> endpoint.tryPostRead(region, offset, length, piece, 0, cookie, flags()));
         }
     }
 
@@ -98,6 +97,11 @@ final class Wire {
         for (BooleanSupplier first; (first = backlog.peek()) != null && first.getAsBoolean(); ) {
             backlog.remove();
         }
+    }
+
+    /** The poller's posts leave together, with its next poll. */
+    private PostFlags flags() {
+        return Thread.currentThread().equals(poller) ? PostFlags.MORE : PostFlags.NONE;
     }
 
     private void post(BooleanSupplier attempt) {

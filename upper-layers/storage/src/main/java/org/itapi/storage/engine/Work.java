@@ -8,8 +8,11 @@ import java.util.function.ToIntFunction;
  *
  * @param length the bytes that the action is given to fill or to use, {@link Limits#TRANSFER} at most
  * @param action returns {@link #OK}, or the protocol's own positive code for an error
+ * @param source where on the disk a plain read begins, so that a {@link Cache} can stand in for the action
  */
-public record Work(Direction direction, int length, Effect effect, ToIntFunction<MemorySegment> action) {
+public record Work(Direction direction, int length, Effect effect, ToIntFunction<MemorySegment> action, long source) {
+    static final long NO_SOURCE = -1;
+
     public static final int OK = 0;
 
     /** In place of an action's result, for a command that was aborted. */
@@ -27,6 +30,10 @@ public record Work(Direction direction, int length, Effect effect, ToIntFunction
         NONE,
         KEEPS_BLOCKS,
         CHANGES_BLOCKS
+    }
+
+    public Work(Direction direction, int length, Effect effect, ToIntFunction<MemorySegment> action) {
+        this(direction, length, effect, action, NO_SOURCE);
     }
 
     /** Ends a command with no data. */
@@ -53,7 +60,8 @@ public record Work(Direction direction, int length, Effect effect, ToIntFunction
                 Direction.IN,
                 length,
                 Effect.KEEPS_BLOCKS,
-                data -> (!forced || disk.flush()) && disk.read(block, data) ? OK : failure);
+                data -> (!forced || disk.flush()) && disk.read(block, data) ? OK : failure,
+                forced ? NO_SOURCE : block * Disk.BLOCK);
     }
 
     /** Writes checked blocks. With {@code forced}, the FUA bit, they are durable before the command ends. */

@@ -68,7 +68,7 @@ final class Workers {
         }
     }
 
-    private boolean hasStaleWrite() {
+    synchronized boolean hasStaleWrite() {
         for (Command command : changing) {
             if (command.connection.isEnded()) {
                 return true;

@@ -72,21 +72,19 @@ final class Namespace {
             return Work.result(NvmeStatus.INVALID_FIELD);
         }
         return write
-                ? counted(Work.write(disk, extent.block(), length, forced, NvmeStatus.WRITE_FAULT), writes)
-                : counted(Work.read(disk, extent.block(), length, forced, NvmeStatus.READ_ERROR), reads);
+                ? Work.write(disk, extent.block(), length, forced, NvmeStatus.WRITE_FAULT)
+                : Work.read(disk, extent.block(), length, forced, NvmeStatus.READ_ERROR);
     }
 
-    private Work counted(Work work, Totals totals) {
-        return new Work(work.direction(), work.length(), work.effect(), data -> {
-            int result = work.action().applyAsInt(data);
+    /** Notes the end of an I/O command, for the health log. */
+    void count(Capsule capsule, int length, int result) {
+        if (result == NvmeStatus.READ_ERROR || result == NvmeStatus.WRITE_FAULT) {
+            failures.increment();
+        } else if (result == Work.OK && (capsule.opcode() == READ || capsule.opcode() == WRITE)) {
+            Totals totals = capsule.opcode() == READ ? reads : writes;
             totals.commands.increment();
-            if (result == Work.OK) {
-                totals.blocks.add(work.length() / Disk.BLOCK);
-            } else {
-                failures.increment();
-            }
-            return result;
-        });
+            totals.blocks.add(length / Disk.BLOCK);
+        }
     }
 
     private Work manage(Capsule capsule) {

@@ -79,11 +79,13 @@ final class Queue implements Service.Session {
         } else if (buffer != null && work.length() > buffer.length()) {
             work = Work.result(NvmeStatus.INVALID_DATA_LENGTH);
         }
-        command.start(
-                capsule.id(),
-                work,
-                buffer == null ? List.of() : List.of(buffer),
-                result -> complete(command, capsule, result == Work.ABORTED ? NvmeStatus.ABORT_REQUESTED : result));
+        int length = work.length();
+        command.start(capsule.id(), work, buffer == null ? List.of() : List.of(buffer), result -> {
+            if (id != 0) {
+                subsystem.namespace.count(capsule, length, result);
+            }
+            complete(command, capsule, result == Work.ABORTED ? NvmeStatus.ABORT_REQUESTED : result);
+        });
     }
 
     @Override
