@@ -22,5 +22,6 @@ class StorageLab {
                 assertTrue(output.contains(protocol + ": " + step), output);
             }
         }
+        assertTrue(output.contains("nvme: rxe against roce"), output);
     }
 }

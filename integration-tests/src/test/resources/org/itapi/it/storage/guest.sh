@@ -29,7 +29,8 @@ attach() {
     nvme) eval "$line --nr-write-queues=1 --reconnect-delay=1 --keep-alive-tmo=30" ;;
   esac
   until [[ -b /dev/${found[0]##*/} ]]; do
-    ((tries--)) && sleep 0.2
+    ((tries--))
+    sleep 0.2
     case $1 in
       srp) found=(/sys/class/srp_host/host*/device/target*/*/block/*) ;;
       iser) found=(/sys/class/iscsi_session/session*/device/target*/*/block/*) ;;

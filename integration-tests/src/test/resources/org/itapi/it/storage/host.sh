@@ -11,7 +11,7 @@ serve() {
   lab-java org.itapi.tools.Main disk "$disks/$1" --size 64M --protocol "$1" --adapter "$2" -a "$LAB_HOST" \
     --allow "$LAB_GUEST" "${@:3}" >"$line" &
   pid[$1]=$!
-  until [[ -s $line ]]; do kill -0 $! && sleep 0.1; done
+  until [[ -s $line ]]; do kill -0 $!; sleep 0.1; done
 }
 
 stop() {
