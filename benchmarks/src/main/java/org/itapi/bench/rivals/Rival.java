@@ -50,6 +50,7 @@ public final class Rival {
             case "socket" -> new TcpChannel(client);
             case "aeron" -> new AeronChannel(client);
             case "jucx" -> new JucxChannel(client);
+            case String udp when udp.startsWith("udp-") -> new UdpChannel(client, Integer.parseInt(udp.substring(4)));
             default -> throw new IllegalArgumentException("There is no rival '" + kind + "'.");
         };
     }

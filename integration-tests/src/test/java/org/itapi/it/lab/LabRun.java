@@ -61,6 +61,12 @@ public final class LabRun {
         return this;
     }
 
+    /** Boots Linux 6.12, which has no siw, in place of 6.1. */
+    public LabRun newerKernel() {
+        environment.put("LAB_KERNEL", "6.12");
+        return this;
+    }
+
     /** Replaces the time limit of twelve minutes. */
     public LabRun timeout(Duration limit) {
         timeout = limit;

@@ -249,7 +249,7 @@ final class Requester {
                                     .formatted(waitedNs / 1_000_000))
                     .blame(flights.requestAt(psn));
         }
-        timer.heard(nowNs);
+        timer.progressed(nowNs);
         goBack(nowNs);
         pausedUntilNs = nowNs + Syndrome.delayNs(syndrome);
     }
