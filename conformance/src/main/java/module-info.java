@@ -6,7 +6,9 @@ open module org.itapi.conformance {
     requires static org.jspecify;
     requires transitive org.itapi;
     requires transitive org.junit.jupiter.api;
-    requires org.junit.jupiter.engine;
+    requires java.xml;
+requires tools.jackson.core;
+requires org.junit.jupiter.engine;
     requires org.junit.jupiter.params;
     requires org.junit.platform.launcher;
 

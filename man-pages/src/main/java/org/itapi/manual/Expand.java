@@ -16,6 +16,7 @@ import java.util.stream.Stream;
 import org.itapi.cm.EndpointMachine;
 import org.itapi.cm.IwarpMachines;
 import org.itapi.cm.StateTable;
+import org.itapi.runtime.settings.Settings;
 
 /**
  * Writes the AsciiDoc that Asciidoctor renders, into target/adoc. Arguments: the module's folder and the version.
@@ -110,6 +111,7 @@ public final class Expand {
             case "glossary" ->
                 glossary(Api.read(root.resolve("cm-state-machines/src/main/java/org/itapi/cm")), argument);
             case "spi" -> spi();
+            case "settings" -> settings();
             default -> throw new IllegalArgumentException("There is no generate::" + what);
         };
     }
@@ -134,6 +136,13 @@ public final class Expand {
         return definitions(
                 members.stream().filter(member -> member.type().equals(type) && member.kind() == Member.Kind.CONSTANT),
                 Member::name);
+    }
+
+    private static String settings() {
+        return Settings.rows().stream()
+                .map(row -> "`%s`, `%s`:: %s Give %s. Default: %s.\n"
+                        .formatted(row.name(), row.variable(), row.meaning(), row.expected(), row.fallback()))
+                .collect(Collectors.joining());
     }
 
     private String spi() throws IOException {

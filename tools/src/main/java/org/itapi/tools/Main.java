@@ -7,6 +7,7 @@ import org.itapi.tools.disk.DiskCommand;
 import org.itapi.tools.perf.DemoCommand;
 import org.itapi.tools.perf.PerfCommand;
 import org.itapi.tools.ping.PingCommand;
+import org.itapi.tools.status.StatusCommand;
 import org.itapi.tools.support.CommandFailure;
 import org.itapi.tools.support.Text;
 import picocli.CommandLine;
@@ -26,6 +27,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
         subcommands = {
             DemoCommand.class,
             InfoCommand.class,
+            StatusCommand.class,
             PingCommand.class,
             PerfCommand.class,
             DiskCommand.class,

@@ -19,7 +19,7 @@ final class Escape {
         return Stream.of(text.split("\r?\n", -1)).map(Escape::line).toList();
     }
 
-    /** For XML and HTML, in an element or a quoted attribute. XML cannot hold most control characters at all. */
+    /** For HTML, in an element or a quoted attribute. */
     static String markup(String text) {
         return String.join("&#10;", lines(text.replace("&", "&amp;")))
                 .replace("<", "&lt;")
@@ -28,10 +28,9 @@ final class Escape {
                 .replace("'", "&#39;");
     }
 
-    /** Returns a JSON string in ASCII. Half a surrogate pair is spelled out, since strict parsers refuse it. */
-    static String json(String text) {
-        String whole = spell(text, c -> Character.getType(c) == Character.SURROGATE);
-        return '"' + spell(whole.replace("\\", "\\\\").replace("\"", "\\\""), c -> c < ' ' || c > '~') + '"';
+    /** Spells out half a surrogate pair, since strict parsers refuse it. */
+    static String wholeCharacters(String text) {
+        return spell(text, c -> Character.getType(c) == Character.SURROGATE);
     }
 
     /** Format characters include those that reverse the direction of what follows. */

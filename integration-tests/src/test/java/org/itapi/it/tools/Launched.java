@@ -50,6 +50,13 @@ final class Launched implements AutoCloseable {
                 List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, main.getName()), arguments);
     }
 
+    /** Runs {@code itapi} with more flags for its JVM. */
+    static Launched itapi(List<String> flags, String arguments) throws IOException {
+        var launch = new ArrayList<>(flags);
+        launch.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, Main.class.getName()));
+        return new Launched(launch, arguments);
+    }
+
     /** Runs a class whose package has its module's name. */
     static Launched onModulePath(Class<?> main, String arguments) throws IOException {
         String modules = Stream.of(CLASS_PATH.split(File.pathSeparator))
@@ -70,7 +77,8 @@ final class Launched implements AutoCloseable {
         return Files.isDirectory(entry)
                 ? Files.exists(entry.resolve("module-info.class"))
                 : ModuleFinder.of(entry).findAll().stream()
-                        .anyMatch(module -> !module.descriptor().isAutomatic());
+                        .anyMatch(module -> !module.descriptor().isAutomatic()
+                                || module.descriptor().name().equals("HdrHistogram"));
     }
 
     /** Asks again and again, until there is an answer. */
@@ -97,6 +105,13 @@ final class Launched implements AutoCloseable {
             assertTrue(alive || found.isPresent(), printed);
             return found;
         });
+    }
+
+    /** Returns the whole lines that it has printed so far. */
+    List<String> lines() throws IOException {
+        assertTrue(process.isAlive(), Files.readString(err));
+        String printed = Files.readString(out);
+        return printed.substring(0, printed.lastIndexOf('\n') + 1).lines().toList();
     }
 
     /** Waits until a server listens, which must be on loopback. */

@@ -24,7 +24,9 @@ final class Negotiated {
                     new TreeSet<>(iwarp.readyToReceive()).toString().replace(" ", ""));
         });
         info.path().ifPresent(path -> {
-            terms.put("mtu", Integer.toString(path.mtu()));
+            if (path.mtu() > 0) {
+                terms.put("mtu", Integer.toString(path.mtu()));
+            }
             path.serviceLevel().ifPresent(level -> terms.put("service_level", Integer.toString(level)));
             path.trafficClass().ifPresent(value -> terms.put("traffic_class", Integer.toString(value)));
         });

@@ -52,6 +52,7 @@ final class Survey {
             .thenComparingLong(
                     endpoint -> endpoint.rates().operations() + endpoint.rates().receives())
             .reversed()
+            .thenComparing(endpoint -> endpoint.peer().isEmpty())
             .thenComparingInt(AdapterStatus.Endpoint::id);
 
     private record Timed(EndpointLook look, long atNs) {}

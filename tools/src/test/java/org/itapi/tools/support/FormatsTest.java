@@ -16,8 +16,7 @@ class FormatsTest {
         Object value = Map.of("a\"b", List.of("\\\né", 1.5e7, 1.23456789e-4, Double.NaN, Long.MAX_VALUE, true));
 
         assertEquals(
-                "{\"a\\\"b\":[\"\\\\\\u000a\\u00e9\",15000000,0.000123457,null,9223372036854775807,true]}",
-                Json.of(value));
+                "{\"a\\\"b\":[\"\\\\\\n\\u00e9\",15000000,0.000123457,null,9223372036854775807,true]}", Json.of(value));
     }
 
     @Test
