@@ -19,6 +19,9 @@ public final class AdapterOptions {
 
     private static final class Values extends Fields<Values> {
         @Nullable
+        TlsOptions tls;
+
+        @Nullable
         IwarpOptions iwarp;
 
         @Nullable
@@ -52,6 +55,16 @@ public final class AdapterOptions {
     /** Returns the adapter's iWARP options, if set. */
     public Optional<IwarpOptions> iwarp() {
         return Optional.ofNullable(values.iwarp);
+    }
+
+    /** Runs every connection of the adapter over TLS. Datagrams stay in clear text. Needs {@link Capability#TLS}. */
+    public AdapterOptions withTls(TlsOptions tls) {
+        return new AdapterOptions(values.with(v -> v.tls = Objects.requireNonNull(tls)));
+    }
+
+    /** Returns the adapter's TLS options, if set. */
+    public Optional<TlsOptions> tls() {
+        return Optional.ofNullable(values.tls);
     }
 
     /** Writes all traffic, payloads and keys included, to a pcap file. Needs {@link Capability#CAPTURE}. */

@@ -76,5 +76,7 @@ public enum Capability {
     /** A restriction: only keys limit a peer, so an endpoint that limits its own rights is refused. */
     NO_ENDPOINT_RIGHTS,
     /** A connection can have an alternate path, and moves to it when the first fails. */
-    PATH_MIGRATION
+    PATH_MIGRATION,
+    /** Connections can be authenticated and encrypted with {@link TlsOptions}, and the peer table knows certificates. */
+    TLS
 }

@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  */
 public final class ConnectOptions {
     private static final class Values extends Fields<Values> {
+        @Nullable
+        TlsOptions tls;
+
         byte[] privateData = {};
 
         @Nullable
@@ -59,6 +62,16 @@ public final class ConnectOptions {
     /** Returns the timeout, if set. */
     public Optional<Duration> timeout() {
         return Optional.ofNullable(values.timeout);
+    }
+
+    /** Connects over TLS, with these options in place of the adapter's. Needs {@link Capability#TLS}. */
+    public ConnectOptions withTls(TlsOptions tls) {
+        return new ConnectOptions(values.with(v -> v.tls = Objects.requireNonNull(tls)));
+    }
+
+    /** Returns the attempt's own TLS options, if set. */
+    public Optional<TlsOptions> tls() {
+        return Optional.ofNullable(values.tls);
     }
 
     /** Sets the local address to connect from. */

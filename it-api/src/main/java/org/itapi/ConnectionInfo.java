@@ -37,6 +37,11 @@ public interface ConnectionInfo {
         return OptionalInt.empty();
     }
 
+    /** Returns who the peer has proved to be, on a TLS connection. */
+    default Optional<PeerIdentity> peerIdentity() {
+        return Optional.empty();
+    }
+
     /** Tells whether this side's output is held until the peer's first message, as on iWARP without ready-to-receive. */
     default boolean peerSendsFirst() {
         return false;

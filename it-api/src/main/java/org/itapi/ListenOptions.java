@@ -22,6 +22,9 @@ public final class ListenOptions {
         @Nullable
         Duration answerTimeout;
 
+        @Nullable
+        TlsOptions tls;
+
         boolean anyUser;
 
         @Nullable
@@ -50,6 +53,16 @@ public final class ListenOptions {
     /** Returns how many peers may be part way through their request. */
     public int handshakeLimit() {
         return Objects.requireNonNullElseGet(values.handshakeLimit, Settings.HANDSHAKE_LIMIT::get);
+    }
+
+    /** Takes only TLS connections, with these options in place of the adapter's. Needs {@link Capability#TLS}. */
+    public ListenOptions withTls(TlsOptions tls) {
+        return new ListenOptions(values.with(v -> v.tls = Objects.requireNonNull(tls)));
+    }
+
+    /** Returns the listener's own TLS options, if set. */
+    public Optional<TlsOptions> tls() {
+        return Optional.ofNullable(values.tls);
     }
 
     /** Sets how long a peer may take to send its request. The default is 10 seconds. */

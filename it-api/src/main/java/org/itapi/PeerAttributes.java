@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What an entry of a {@link PeerTable} says. Immutable.
@@ -28,6 +29,8 @@ public final class PeerAttributes {
                 List.of(Operation.SEND, Operation.WRITE, Operation.READ, Operation.FETCH_ADD, Operation.COMPARE_SWAP));
         LatencyDomain latencyDomain = LatencyDomain.LOCAL;
         int accessKey;
+        boolean authentication;
+        List<String> names = List.of();
     }
 
     private static final PeerAttributes DEFAULTS = new PeerAttributes(new Values());
@@ -84,6 +87,28 @@ public final class PeerAttributes {
     /** Returns the latency domain. */
     public LatencyDomain latencyDomain() {
         return values.latencyDomain;
+    }
+
+    /**
+     * Requires the peer to use TLS. If names are given, as for {@link PeerMatch#name}, its certificate must have one of
+     * them, and a connect to it no longer checks the host's name. Needs {@link Capability#TLS}.
+     */
+    public PeerAttributes withAuthentication(String... names) {
+        List<String> normal = Stream.of(names).map(PeerNames::normalize).toList();
+        return new PeerAttributes(values.with(v -> {
+            v.authentication = true;
+            v.names = normal;
+        }));
+    }
+
+    /** Tells whether the peer must use TLS. */
+    public boolean authentication() {
+        return values.authentication;
+    }
+
+    /** Returns the names of which the peer must prove one. If there are none, any trusted certificate will do. */
+    public List<String> authenticationNames() {
+        return values.names;
     }
 
     /** Sets a label that both sides must share to connect; 0 is none. It is no secret. Needs {@link Capability#PEER_ACCESS_KEYS}. */

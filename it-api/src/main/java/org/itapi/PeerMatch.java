@@ -13,13 +13,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Manual: {@code it_peer_table(3)}.
  */
 public final class PeerMatch {
-    private static final PeerMatch ANY = new PeerMatch(null, 0, OptionalInt.empty());
+    private static final PeerMatch ANY = new PeerMatch(null, 0, OptionalInt.empty(), null);
 
     private final @Nullable InetAddress network;
     private final int prefixLength;
     private final OptionalInt user;
+    private final @Nullable String name;
 
-    private PeerMatch(@Nullable InetAddress network, int prefixLength, OptionalInt user) {
+    private PeerMatch(@Nullable InetAddress network, int prefixLength, OptionalInt user, @Nullable String name) {
+        this.name = name;
         this.network = network;
         this.prefixLength = prefixLength;
         this.user = user;
@@ -38,12 +40,25 @@ public final class PeerMatch {
     /** Matches addresses of the same family that share the first {@code bits} bits. */
     public static PeerMatch prefix(InetAddress address, int bits) {
         Arguments.between("The prefix length", bits, 0, address.getAddress().length * 8);
-        return new PeerMatch(mask(address, bits), bits, OptionalInt.empty());
+        return new PeerMatch(mask(address, bits), bits, OptionalInt.empty(), null);
     }
 
     /** Matches a numeric user ID. Needs {@link Capability#PEER_USERS}. */
     public static PeerMatch user(int id) {
-        return new PeerMatch(null, 0, OptionalInt.of(id));
+        return new PeerMatch(null, 0, OptionalInt.of(id), null);
+    }
+
+    /**
+     * Matches a subject alternative name in a verified certificate: {@code DNS:host}, {@code IP:address} or {@code
+     * URI:uri}. The type may be left out. A {@code *} stands only for itself. Needs {@link Capability#TLS}.
+     */
+    public static PeerMatch name(String name) {
+        return new PeerMatch(null, 0, OptionalInt.empty(), PeerNames.normalize(name));
+    }
+
+    /** Returns the name of a name entry, spelled as in {@link PeerIdentity#names}. */
+    public Optional<String> certifiedName() {
+        return Optional.ofNullable(name);
     }
 
     /** Returns the network of a prefix entry. */
@@ -83,16 +98,20 @@ public final class PeerMatch {
         return other instanceof PeerMatch that
                 && Objects.equals(network, that.network)
                 && prefixLength == that.prefixLength
-                && user.equals(that.user);
+                && user.equals(that.user)
+                && Objects.equals(name, that.name);
     }
 
     @Override
     public int hashCode() {
-        return Objects.hash(network, prefixLength, user);
+        return Objects.hash(network, prefixLength, user, name);
     }
 
     @Override
     public String toString() {
+        if (name != null) {
+            return name;
+        }
         if (network != null) {
             return network.getHostAddress() + "/" + prefixLength;
         }

@@ -89,5 +89,21 @@ public enum Status {
     /** The device failed or was removed. */
     DEVICE_FAILED,
     /** The provider failed in another way; see the message and the vendor's code. */
-    PROVIDER_ERROR
+    PROVIDER_ERROR,
+    /** One side requires TLS, and the other did not use it. */
+    NOT_AUTHENTICATED,
+    /** A TLS client showed no certificate. */
+    CERTIFICATE_MISSING,
+    /** A certificate does not come from a trusted authority, or is not meant for this use. */
+    CERTIFICATE_UNTRUSTED,
+    /** A certificate has expired, or is not yet valid. */
+    CERTIFICATE_EXPIRED,
+    /** A certificate lacks the name that the other side expects. */
+    NAME_MISMATCH,
+    /** A peer table denies a name in the certificate, or has no entry that lets one in. */
+    NAME_DENIED,
+    /** The two sides of a TLS connection did not agree on the ALPN name. */
+    ALPN_MISMATCH,
+    /** A TLS record was changed, repeated, dropped or put out of order on its way. */
+    BAD_RECORD
 }

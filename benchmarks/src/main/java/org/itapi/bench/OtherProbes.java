@@ -14,6 +14,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.itapi.bench.rivals.MemoryCopy;
 import org.itapi.bench.rivals.Rival;
+import org.itapi.bench.rivals.TlsSocketStream;
 import org.itapi.tools.support.CommandFailure;
 
 /** The probes of other software, and of the bare limits. Asking twice for the same one gives the same object. */
@@ -176,6 +177,22 @@ final class OtherProbes {
 
     Probe bare(String kind) {
         return probe("bare " + kind.replace('-', ' '), List.of(), () -> rival(Map.of(), List.of(), kind, "latency"));
+    }
+
+    /** The JDK's {@code SSLSocket}, with the PEM files of a folder. */
+    Probe tlsSocket(Path folder) {
+        return probe(
+                "JDK SSLSocket",
+                List.of(),
+                () -> java(
+                        Map.of(),
+                        Program.java(
+                                List.of(),
+                                TlsSocketStream.class,
+                                folder,
+                                settings.seconds(),
+                                settings.clientCpu(),
+                                settings.serverCpu())));
     }
 
     Probe copy() {

@@ -38,6 +38,11 @@ final class OwnProbes implements AutoCloseable {
         this.settings = settings;
     }
 
+    /** Returns where scratch files go. */
+    Path folder() {
+        return settings.folder();
+    }
+
     /** {@code itapi perf} as a user runs it, in two new JVMs each time. */
     Probe fresh(String adapter, String test, int size, String... options) {
         List<String> perf =

@@ -42,6 +42,7 @@ final class Rows {
             rows.addAll(new ServerRows(own).table());
             rows.addAll(new SocketRows(own).table());
             rows.addAll(DiskRows.table(own));
+            rows.addAll(TlsRows.table(own, others));
             providers();
         }
         return List.copyOf(rows);

@@ -1,5 +1,6 @@
 package org.itapi.spi;
 
+import java.net.InetAddress;
 import org.itapi.Failure;
 
 /**
@@ -7,6 +8,14 @@ import org.itapi.Failure;
  * request before it returns: for a denied peer, a full dispatcher or a closed listener.
  */
 public interface AcceptorOwner {
+    /**
+     * Tells whether a peer at this address could be admitted under any name, and counts it if not. Ask before a TLS
+     * handshake, which is costly.
+     */
+    default boolean mayAuthenticate(InetAddress address) {
+        return true;
+    }
+
     /** Reports a whole connection request. */
     void requested(IncomingConnection request);
 

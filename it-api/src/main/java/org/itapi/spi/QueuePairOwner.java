@@ -6,6 +6,8 @@ import org.itapi.ConnectionInfo;
 import org.itapi.EndpointOptions;
 import org.itapi.Failure;
 import org.itapi.PeerAttributes;
+import org.itapi.PeerIdentity;
+import org.itapi.Status;
 import org.jspecify.annotations.Nullable;
 
 /** The runtime's side of one connection. Report only while holding {@link #lock()}. */
@@ -21,6 +23,17 @@ public interface QueuePairOwner extends WorkOwner {
      * end with, if the table denies that user.
      */
     Optional<Failure> identify(int user, boolean sameUser);
+
+    /**
+     * Tells the runtime whom a connect or a conversion has reached over TLS, before any data passes, so that it checks
+     * the names and revises {@link #peer()}. Returns the failure to end with, if that peer is not wanted.
+     *
+     * @param isServer whether the peer had TLS's server role, and so must prove the name of its host
+     */
+    default Optional<Failure> authenticate(PeerIdentity identity, boolean isServer) {
+        return Optional.of(
+                Failure.of(Status.UNSUPPORTED, "This owner checks no names. Pass the call on to the runtime's."));
+    }
 
     /** Returns how long a message may wait for a receive. */
     Duration receiverTimeout();

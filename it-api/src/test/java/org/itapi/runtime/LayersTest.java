@@ -25,6 +25,7 @@ class LayersTest {
                 "handle",
                 "flight",
                 "settings",
+                "tls",
                 "jvm");
     }
 
@@ -35,6 +36,7 @@ class LayersTest {
                         "org.itapi.InterfaceAdapter -> org.itapi.runtime.adapter.Providers",
                         "org.itapi.LocalBuffer -> org.itapi.runtime.handle.Ranges",
                         "org.itapi.RemoteBuffer -> org.itapi.runtime.handle.Ranges",
+                        "org.itapi.TlsOptions -> org.itapi.runtime.tls.CredentialFiles",
                         "org.itapi.metrics.AdapterMetrics -> org.itapi.runtime.handle.CloseWatch",
                         "org.itapi.spi.Hasher -> org.itapi.runtime.jvm.GuardedMemory",
                         "org.itapi.util.Deadline -> org.itapi.runtime.jvm.RunClock"),

@@ -102,6 +102,9 @@ abstract class Connection extends SoftQueuePair implements Movable, WaitSource {
     }
 
     private int segmentSize(TcpStream tcp) {
+        if (tcp.usesTls() && options.segmentSize() == 0) {
+            return Character.MAX_VALUE; // No FPDU is seen on the wire, so none has to fit a segment.
+        }
         return options.segmentSize() > 0
                 ? options.segmentSize()
                 : device.segmentSizes.between(
@@ -214,6 +217,12 @@ abstract class Connection extends SoftQueuePair implements Movable, WaitSource {
         }
         tcp.output.park(true);
         sends.report();
+        Failure broken = tcp.tlsFailure();
+        if (broken != null) {
+            // TLS sends its own alert, and carries no Terminate after it.
+            finish(Event.CLOSE, new Fault(broken));
+            return;
+        }
         if (rdma != null && (disconnecting || tcp.isPeerClosed() || tcp.error() != null) && abortCause == null) {
             checkForEnd(tcp, rdma);
         }
@@ -293,7 +302,7 @@ abstract class Connection extends SoftQueuePair implements Movable, WaitSource {
             }
         }
         boolean drained =
-                tcp.output.isEmpty() && !sends.hasUnsent() && (!rdma.hasOwnWork() || life.state() == State.OUTPUT_HELD);
+                !tcp.hasOutput() && !sends.hasUnsent() && (!rdma.hasOwnWork() || life.state() == State.OUTPUT_HELD);
         if (disconnecting && drained && !isEnded() && life.reactsTo(Event.DRAINED)) {
             finish(Event.DRAINED, null);
         }
@@ -302,13 +311,10 @@ abstract class Connection extends SoftQueuePair implements Movable, WaitSource {
     @Override
     protected final boolean watch() {
         TcpStream tcp = stream;
-        if (tcp != null) {
-            boolean reads = !tcp.isPeerClosed() && !(inputHeld && tcp.isInputFull());
-            boolean writes = !tcp.output.isEmpty() || (moreToFrame && life.state() != State.FIN_SENT);
-            tcp.watch(
-                    life.state() == State.TCP_CONNECTING
-                            ? SelectionKey.OP_CONNECT
-                            : (reads ? SelectionKey.OP_READ : 0) | (writes ? SelectionKey.OP_WRITE : 0));
+        if (tcp != null && life.state() == State.TCP_CONNECTING) {
+            tcp.watch(SelectionKey.OP_CONNECT);
+        } else if (tcp != null) {
+            tcp.await(!(inputHeld && tcp.isInputFull()), moreToFrame && life.state() != State.FIN_SENT);
         }
         // A receive that was posted while a poller was in charge has woken nobody.
         return inputHeld && receives.isWaiting() && receives.available() > 0;

@@ -1,7 +1,6 @@
 package org.itapi.iwarp;
 
 import java.io.IOException;
-import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.Objects;
@@ -19,6 +18,7 @@ import org.itapi.iwarp.mpa.StartupException;
 import org.itapi.iwarp.mpa.StartupFrame;
 import org.itapi.iwarp.mpa.StartupFrame.Kind;
 import org.itapi.iwarp.mpa.WireBuffer;
+import org.itapi.iwarp.tls.TlsLayer;
 import org.itapi.kit.ProgressThread;
 import org.itapi.spi.IncomingConnection;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +34,7 @@ final class Handshake implements IncomingConnection, Runnable {
 
     private final IwarpAcceptor acceptor;
     private final Offer offer;
+    private final @Nullable TlsLayer tls;
     private final ProgressThread.Timer timer;
     private @Nullable StartupFrame request;
     private @Nullable Failure failure;
@@ -48,7 +49,12 @@ final class Handshake implements IncomingConnection, Runnable {
         life.on(Event.LISTEN);
         stream = new TcpStream(acceptor.device, socket, this);
         stream.opened(false);
-        stream.watch(SelectionKey.OP_READ);
+        // The runtime judges the peer's names when it gets the request.
+        tls = acceptor.device
+                .tls(acceptor.options.tls())
+                .map(own -> stream.secure(
+                        new TlsLayer.Role(own, false, _ -> Optional.empty()), stream.remote(), new byte[0]))
+                .orElse(null);
         Duration timeout = acceptor.options.handshakeTimeout();
         timer = acceptor.device
                 .progress()
@@ -57,8 +63,24 @@ final class Handshake implements IncomingConnection, Runnable {
                         () -> drop(
                                 Event.TIMEOUT,
                                 Status.TIMED_OUT,
-                                "it sent no whole MPA Request in %d ms; check the client, or raise the handshake timeout"
-                                        .formatted(timeout.toMillis())));
+                                "it sent no whole %s in %d ms; check the client, or raise the handshake timeout"
+                                        .formatted(
+                                                stream.isUnverified() ? "TLS handshake" : "MPA Request",
+                                                timeout.toMillis())));
+    }
+
+    /** Reads the first bytes, unless the peer's address alone shows that a TLS handshake would be wasted. */
+    void start() {
+        if (tls == null || acceptor.owner.mayAuthenticate(stream.remote().getAddress())) {
+            run();
+            return;
+        }
+        synchronized (this) {
+            tls.deny();
+            end(Event.FAULT, Status.ADDRESS_DENIED, "the peer table denies its address");
+        }
+        timer.cancel();
+        acceptor.settled(this);
     }
 
     @Override
@@ -129,6 +151,7 @@ final class Handshake implements IncomingConnection, Runnable {
         WireBuffer in = stream.input.open();
         StartupFrame frame = null;
         String fault = null;
+        Status status = Status.PROTOCOL_ERROR;
         try {
             if (stream.read(in) > 0) {
                 if (request == null) {
@@ -139,6 +162,10 @@ final class Handshake implements IncomingConnection, Runnable {
             }
         } catch (StartupException e) {
             fault = e.getMessage();
+            if (TlsLayer.startsLikeTls(in.window(in.start(), in.length()))) {
+                status = Status.NOT_AUTHENTICATED;
+                fault = "it speaks TLS, and this listener does not; give the listener TLS options";
+            }
         }
         if (frame != null || fault != null) {
             stream.input.clear();
@@ -152,8 +179,14 @@ final class Handshake implements IncomingConnection, Runnable {
                 stream.send(offer.reply(frame, Kind.REPLY, new byte[0]).toBytes());
             }
         }
-        if (fault != null) {
-            end(Event.FAULT, Status.PROTOCOL_ERROR, fault);
+        stream.flush();
+        stream.output.park(false);
+        stream.await(true, false);
+        Failure broken = stream.tlsFailure();
+        if (broken != null) {
+            end(Event.FAULT, broken);
+        } else if (fault != null) {
+            end(Event.FAULT, status, fault);
         } else if (frame != null) {
             request = frame;
             return life.on(Event.REQUEST_IN) == Action.REPORT_REQUEST;
@@ -161,13 +194,19 @@ final class Handshake implements IncomingConnection, Runnable {
             end(
                     stream.isPeerClosed() ? Event.PEER_CLOSED : Event.STREAM_LOST,
                     Status.PEER_LOST,
-                    "it hung up, perhaps because its connect timed out");
+                    stream.isUnverified()
+                            ? "it hung up during the TLS handshake, perhaps because it expects another name in this side's certificate"
+                            : "it hung up, perhaps because its connect timed out");
         }
         return false;
     }
 
     private void end(Event event, Status status, String why) {
-        failure = Failure.of(status, "The handshake with %s failed: %s.".formatted(stream.remote(), why));
+        end(event, Failure.of(status, "The handshake with %s failed: %s.".formatted(stream.remote(), why)));
+    }
+
+    private void end(Event event, Failure cause) {
+        failure = cause;
         switch (life.on(event)) {
             case FINISH -> acceptor.device.lingering.add(stream, life);
             case ABORT -> stream.reset();

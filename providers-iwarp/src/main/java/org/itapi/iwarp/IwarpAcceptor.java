@@ -135,7 +135,7 @@ final class IwarpAcceptor implements Acceptor {
         try {
             var handshake = new Handshake(this, socket, machine);
             incomplete.add(handshake);
-            handshake.run();
+            handshake.start();
         } catch (IOException e) {
             owner.handshakeFailed(Sockets.failure("start a handshake on " + address, e, Status.PEER_LOST));
         }

@@ -10,6 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.itapi.AdapterInfo;
@@ -24,9 +25,11 @@ import org.itapi.ListenOptions;
 import org.itapi.PathInfo;
 import org.itapi.ServiceReply;
 import org.itapi.Status;
+import org.itapi.TlsOptions;
 import org.itapi.Transport;
 import org.itapi.iwarp.capture.PcapFile;
 import org.itapi.iwarp.mpa.StartupFrame;
+import org.itapi.iwarp.tls.TlsWorkers;
 import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
@@ -56,6 +59,8 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
     final SelectorReactor reactor;
     final IwarpOptions defaults;
     final Lingering lingering;
+    final TlsWorkers tlsWorkers = new TlsWorkers();
+    private final Optional<TlsOptions> tls;
     final SegmentSizes segmentSizes = new SegmentSizes();
     final TcpTable tcpTable = new TcpTable();
     final @Nullable PcapFile capture;
@@ -67,6 +72,7 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
         this.reactor = reactor;
         this.capture = capture;
         defaults = options.iwarp().orElse(IwarpOptions.defaults());
+        tls = options.tls();
         lingering = new Lingering(progress());
     }
 
@@ -97,6 +103,7 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
                         Capability.HALF_CLOSE,
                         Capability.IWARP_OPTIONS,
                         Capability.CAPTURE,
+                        Capability.TLS,
                         Capability.FLUSH,
                         Capability.ATOMIC_WRITE,
                         Capability.VERIFY,
@@ -107,6 +114,11 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
                 .with(Limit.CONNECT_DATA, privateData)
                 .with(Limit.ACCEPT_DATA, privateData)
                 .with(Limit.REJECT_DATA, privateData);
+    }
+
+    /** Returns the TLS options in force for a listener or an attempt, given its own. */
+    Optional<TlsOptions> tls(Optional<TlsOptions> own) {
+        return own.or(() -> tls);
     }
 
     @Override
@@ -184,6 +196,7 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
     public void close() {
         datagrams.close();
         lingering.close();
+        tlsWorkers.close();
         super.close();
         if (capture != null) {
             capture.close();

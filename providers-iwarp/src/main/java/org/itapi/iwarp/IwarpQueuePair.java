@@ -5,10 +5,14 @@ import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import java.util.Optional;
 import org.itapi.ConnectOptions;
+import org.itapi.Failure;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
+import org.itapi.PeerIdentity;
 import org.itapi.Status;
+import org.itapi.TlsOptions;
 import org.itapi.cm.IwarpMachines;
 import org.itapi.cm.IwarpMachines.Action;
 import org.itapi.cm.IwarpMachines.Event;
@@ -22,6 +26,7 @@ import org.itapi.iwarp.mpa.StartupFrame;
 import org.itapi.iwarp.mpa.StartupFrame.Kind;
 import org.itapi.iwarp.mpa.WireBuffer;
 import org.itapi.iwarp.rdmap.Cause;
+import org.itapi.iwarp.tls.TlsLayer;
 import org.itapi.kit.Fault;
 import org.itapi.kit.SoftZone;
 import org.itapi.spi.IncomingConnection;
@@ -40,6 +45,8 @@ final class IwarpQueuePair extends Connection {
     private byte[] lastBytes = NOTHING;
 
     private byte[] peerData = NOTHING;
+    /** What a raw conversion does once TLS has verified the peer. */
+    private @Nullable Runnable onVerified;
 
     IwarpQueuePair(IwarpDevice device, SoftZone zone, QueuePairOwner owner) {
         super(device, zone, owner);
@@ -66,7 +73,8 @@ final class IwarpQueuePair extends Connection {
         Sockets.requireConnected(socket);
         prepareRequest(connect);
         start(() -> {
-            adopt(socket, IwarpMachines.IETF_ACTIVE, true);
+            TcpStream tcp = adopt(socket, IwarpMachines.IETF_ACTIVE, true);
+            secure(tcp, true, tcp.remote());
             fire(Event.CONVERT);
         });
     }
@@ -86,9 +94,39 @@ final class IwarpQueuePair extends Connection {
         lastBytes = lastStreamingMessage;
         start(() -> {
             TcpStream tcp = adopt(socket, active ? IwarpMachines.RDMAC_ACTIVE : IwarpMachines.RDMAC_PASSIVE, active);
-            settle(tcp, Agreement.rdmac(offer.ird(), offer.ord()), null, !active);
-            fire(Event.CONVERT);
+            Runnable begin = () -> {
+                settle(tcp, Agreement.rdmac(offer.ird(), offer.ord()), null, !active);
+                if (life.state() == State.QUIESCED) {
+                    fire(Event.CONVERT);
+                }
+            };
+            // The side that would send the first FPDU starts TLS, after the last streaming message.
+            secure(tcp, !active, tcp.remote());
+            if (tcp.usesTls()) {
+                onVerified = begin;
+                if (active) {
+                    fire(Event.CONVERT);
+                }
+            } else {
+                begin.run();
+            }
         });
+    }
+
+    /** Starts TLS if the options ask for it. A last streaming message goes before it. */
+    private void secure(TcpStream tcp, boolean client, InetSocketAddress peer) {
+        TlsOptions tls = device.tls(connectOptions.tls()).orElse(null);
+        if (tls != null) {
+            tcp.secure(new TlsLayer.Role(tls, client, identity -> verify(tcp, identity, client)), peer, lastBytes);
+            lastBytes = NOTHING;
+        }
+    }
+
+    private Optional<Failure> verify(TcpStream tcp, PeerIdentity identity, boolean isServer) {
+        Optional<Failure> refusal = owner.authenticate(identity, isServer);
+        // The peer's name may have given it another timeout.
+        configure(tcp);
+        return refusal;
     }
 
     @Override
@@ -164,7 +202,8 @@ final class IwarpQueuePair extends Connection {
                 tcp.remote(),
                 agreement,
                 peer == null ? null : peer.enhanced(),
-                !sendsFirst && agreement.readyKinds() == 0);
+                !sendsFirst && agreement.readyKinds() == 0,
+                tcp.identity());
         startRdmap(agreement, sendsFirst, terms.peerInboundReadDepth().orElse(0) > 0);
     }
 
@@ -224,7 +263,11 @@ final class IwarpQueuePair extends Connection {
         try {
             reply = tcp.read(in) > 0 ? StartupFrame.parse(in, Kind.REPLY) : null;
         } catch (StartupException e) {
-            throw malformed(e);
+            throw TlsLayer.startsLikeTls(in.window(in.start(), in.length()))
+                    ? new Fault(
+                            Status.NOT_AUTHENTICATED,
+                            tcp.remote() + " speaks only TLS. Give this side TLS options, with a certificate.")
+                    : malformed(e);
         }
         if (reply != null) {
             tcp.input.clear();
@@ -232,8 +275,19 @@ final class IwarpQueuePair extends Connection {
             return;
         }
         tcp.input.park(false);
-        if (tcp.error() == null && !tcp.isPeerClosed()) {
-            return;
+        if (onVerified != null && !tcp.isUnverified()) {
+            onVerified.run();
+        } else if ((tcp.error() != null || tcp.isPeerClosed()) && tcp.tlsFailure() == null) {
+            hungUp(tcp);
+        }
+    }
+
+    private void hungUp(TcpStream tcp) {
+        if (tcp.isUnverified()) {
+            throw new Fault(
+                    Status.PEER_LOST,
+                    "%s hung up during the TLS handshake. Check that it uses TLS on that port, and its log."
+                            .formatted(tcp.remote()));
         }
         if (offer.revision() == 2 && tcp.input.isEmpty() && life.reactsTo(Event.REVISION_REFUSED)) {
             Sockets.LOG.log(
@@ -265,6 +319,7 @@ final class IwarpQueuePair extends Connection {
                     Status.NO_LISTENER,
                     "Nothing listens on " + target + ". Start a listener there, or check the port.");
         }
+        secure(tcp, true, Objects.requireNonNull(target));
         fire(Event.STREAM_OPENED);
     }
 

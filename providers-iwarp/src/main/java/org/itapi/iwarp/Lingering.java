@@ -1,6 +1,5 @@
 package org.itapi.iwarp;
 
-import java.nio.channels.SelectionKey;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -38,6 +37,7 @@ final class Lingering {
         var entry = new Entry(stream, life);
         entries.add(entry);
         stream.input.clear();
+        stream.abandonHandshake();
         stream.handOver(entry);
         entry.run();
     }
@@ -47,7 +47,7 @@ final class Lingering {
         long start = RunClock.nanos();
         boolean interrupted = Thread.interrupted();
         while (!entries.isEmpty() && !progress.isCurrent()) {
-            boolean unsent = entries.stream().anyMatch(entry -> !entry.stream.output.isEmpty());
+            boolean unsent = entries.stream().anyMatch(entry -> entry.stream.hasOutput());
             if (RunClock.since(start) > (unsent ? CLOSE_WAIT_NS : FIN_WAIT_NS)) {
                 break;
             }
@@ -84,6 +84,7 @@ final class Lingering {
                 stream.output.park(true);
                 if (sent) {
                     stream.sendFin();
+                    sent = !stream.hasOutput();
                 }
                 WireBuffer in = stream.input.open();
                 stream.read(in);
@@ -93,8 +94,7 @@ final class Lingering {
                 } else if (sent && stream.isPeerClosed()) {
                     on(Event.FINISHED);
                 } else {
-                    stream.watch(
-                            (sent ? 0 : SelectionKey.OP_WRITE) | (stream.isPeerClosed() ? 0 : SelectionKey.OP_READ));
+                    stream.await(true, false);
                 }
             }
         }

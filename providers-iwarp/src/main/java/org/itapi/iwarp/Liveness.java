@@ -97,7 +97,7 @@ final class Liveness {
             }
             return;
         }
-        if (!stream.output.isEmpty()) {
+        if (stream.hasOutput()) {
             reasons.add(WaitReason.NO_ROOM);
         }
         if (state == State.CONNECTED
@@ -110,7 +110,7 @@ final class Liveness {
         } else if (silentChecks >= PROBE_AT) {
             reasons.add(WaitReason.SILENT_PEER);
         } else if (rdmap.awaitsAnswer()
-                && stream.output.isEmpty()
+                && !stream.hasOutput()
                 && awaited == null
                 && reasons.remove(WaitReason.NO_ROOM)) {
             // A Read waits for the answer to a probe.
@@ -119,7 +119,7 @@ final class Liveness {
     }
 
     private boolean awaitsPeer() {
-        return rdmap.awaitsAnswer() || !stream.output.isEmpty();
+        return rdmap.awaitsAnswer() || stream.hasOutput();
     }
 
     private void checkDelivery(State state) {

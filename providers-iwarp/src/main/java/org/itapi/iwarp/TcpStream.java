@@ -9,13 +9,17 @@ import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.SocketChannel;
 import java.util.Objects;
+import java.util.Optional;
+import org.itapi.Failure;
+import org.itapi.PeerIdentity;
 import org.itapi.iwarp.capture.PcapFile;
 import org.itapi.iwarp.mpa.Fpdu;
 import org.itapi.iwarp.mpa.WireBuffer;
+import org.itapi.iwarp.tls.TlsLayer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A non-blocking socket and its staged bytes. I/O errors are kept rather than thrown, so that what arrived before one
+ * A non-blocking socket, perhaps with TLS, and its staged bytes, which are clear text. I/O errors are kept rather than thrown, so that what arrived before one
  * can still be processed. It has one user at a time: a handshake, then a queue pair, then {@link Lingering}.
  */
 final class TcpStream {
@@ -40,9 +44,12 @@ final class TcpStream {
     private InetSocketAddress local = new InetSocketAddress(0);
     private InetSocketAddress remote = local;
     private PcapFile.@Nullable Tap tap;
+    private @Nullable TlsLayer tls;
+    private PcapFile.Sink sink;
     private @Nullable IOException error;
     private int interest;
     private boolean peerClosed;
+    private boolean finWanted;
     private boolean finSent;
     private boolean wasFull;
     private boolean alive;
@@ -53,6 +60,7 @@ final class TcpStream {
     TcpStream(IwarpDevice device, SocketChannel socket, Runnable handler) throws IOException {
         this.device = device;
         this.socket = socket;
+        sink = socket::write;
         try {
             socket.configureBlocking(false);
             // Until an orderly close, a killed process must send a reset. A FIN would look like a disconnect.
@@ -70,6 +78,48 @@ final class TcpStream {
         local = (InetSocketAddress) socket.getLocalAddress();
         remote = (InetSocketAddress) socket.getRemoteAddress();
         tap = device.capture == null ? null : device.capture.tap(local, remote, initiator);
+    }
+
+    /** Starts TLS. Staged bytes wait until the peer is verified, but {@code first} goes out before, in clear text. */
+    TlsLayer secure(TlsLayer.Role role, InetSocketAddress peer, byte[] first) {
+        if (tap != null) {
+            tap.sent(ByteBuffer.wrap(first));
+        }
+        Runnable serve = () -> ((Runnable) adaptersKey.attachment()).run();
+        var layer = new TlsLayer(
+                socket,
+                peer,
+                role,
+                first,
+                device.tlsWorkers,
+                () -> device.progress().execute(serve));
+        tls = layer;
+        sink = layer::write;
+        return layer;
+    }
+
+    boolean usesTls() {
+        return tls != null;
+    }
+
+    /** Tells whether TLS has yet to verify the peer. */
+    boolean isUnverified() {
+        return tls != null && tls.identity() == null;
+    }
+
+    Optional<PeerIdentity> identity() {
+        return Optional.ofNullable(tls == null ? null : tls.identity());
+    }
+
+    /** Returns why TLS has ended. The socket still works, to deliver the alert. */
+    @Nullable
+    Failure tlsFailure() {
+        return tls == null ? null : tls.failure();
+    }
+
+    /** Tells whether bytes wait for room in the socket. */
+    boolean hasOutput() {
+        return tls == null ? !output.isEmpty() : tls.hasOutput() || (tls.isOpen() && !output.isEmpty());
     }
 
     InetSocketAddress local() {
@@ -103,7 +153,7 @@ final class TcpStream {
 
     /** Tells whether the peer's host has shown that it is there since the last call: by data, or by making room for ours. */
     boolean takeSignOfLife() {
-        boolean seen = alive;
+        boolean seen = (tls != null && tls.takeSignOfLife()) || alive;
         alive = false;
         return seen;
     }
@@ -145,6 +195,12 @@ final class TcpStream {
         }
     }
 
+    /** Waits for input if that is wanted and can come, and for room if that is wanted or bytes wait. */
+    void await(boolean reads, boolean writes) {
+        boolean readable = reads && !peerClosed && (tls == null || !tls.isBusy());
+        watch((readable ? SelectionKey.OP_READ : 0) | (writes || hasOutput() ? SelectionKey.OP_WRITE : 0));
+    }
+
     /** Sets what the selector waits for. Less takes effect at its next turn, and more at once. */
     void watch(int operations) {
         if (operations != interest) {
@@ -176,32 +232,42 @@ final class TcpStream {
             in.compact();
         }
         int room = Math.min(in.room(), batch(input) + Fpdu.MAX_WIRE_LENGTH - in.length());
-        inputFull = room <= 0;
+        inputFull = room <= 0 || (tls != null && in.room() < TlsLayer.READ_ROOM);
         readSinceError = true;
         if (peerClosed || inputFull) {
             return 0;
         }
         try {
-            int count = socket.read(in.window(in.end(), room));
+            int count = tls == null ? socket.read(in.window(in.end(), room)) : decrypt(tls, in, room);
             if (count > 0) {
                 if (tap != null) {
                     tap.received(in.window(in.end(), count));
                 }
                 in.filled(count);
                 alive = true;
-                return count;
             }
             // Once a write has taken the error, a reset reads as the end of the stream.
-            if (count < 0 && error == null) {
+            if (tls == null ? count < 0 && error == null : tls.isPeerClosed()) {
                 peerClosed = true;
                 if (tap != null) {
                     tap.finished(false);
                 }
             }
+            return Math.max(count, 0);
         } catch (IOException e) {
             error = error == null ? e : error;
         }
         return 0;
+    }
+
+    private int decrypt(TlsLayer layer, WireBuffer in, int room) {
+        ByteBuffer clear = in.window(in.end(), Math.max(room, TlsLayer.READ_ROOM));
+        try {
+            layer.read(clear);
+        } catch (IOException e) {
+            error = error == null ? e : error;
+        }
+        return clear.position() - in.end();
     }
 
     /** Stages a start-up frame or a streaming message, and writes what the socket takes. */
@@ -213,13 +279,28 @@ final class TcpStream {
 
     /** Writes staged bytes once, and tells whether none is left. */
     boolean flush() {
-        if (output.isEmpty()) {
-            return true;
+        TlsLayer layer = tls;
+        if (layer == null) {
+            return output.isEmpty() || writeStaged();
         }
+        if (layer.hasEnded()) {
+            output.clear();
+        }
+        if (layer.hasOutput() || (layer.isOpen() && !output.isEmpty())) {
+            writeStaged();
+        }
+        boolean empty = output.isEmpty() && !layer.hasOutput();
+        if (empty && finWanted) {
+            shutDown();
+        }
+        return empty;
+    }
+
+    private boolean writeStaged() {
         WireBuffer out = output.open();
         try {
             ByteBuffer bytes = out.window(out.start(), out.length());
-            int count = tap == null ? socket.write(bytes) : tap.write(socket, bytes);
+            int count = tap == null ? sink.write(bytes) : tap.write(sink, bytes);
             out.consume(count);
             alive |= wasFull && count > 0;
             wasFull = out.length() > 0;
@@ -230,8 +311,20 @@ final class TcpStream {
         }
     }
 
-    /** Closes this side's direction. From here on, the kernel delivers what it holds even if the process dies. */
+    /** Closes this side's direction, once nothing is staged. With TLS, it may take further calls of {@link #flush}. */
     void sendFin() {
+        if (tls == null) {
+            shutDown();
+        } else if (!finWanted) {
+            finWanted = true;
+            tls.closeOutput();
+            flush();
+            output.park(false);
+        }
+    }
+
+    /** From here on, the kernel delivers what it holds even if the process dies. */
+    private void shutDown() {
         if (!finSent) {
             finSent = true;
             try {
@@ -243,6 +336,13 @@ final class TcpStream {
             if (tap != null) {
                 tap.finished(true);
             }
+        }
+    }
+
+    /** Gives up a TLS handshake that is not finished. */
+    void abandonHandshake() {
+        if (tls != null) {
+            tls.abandonHandshake();
         }
     }
 
@@ -260,6 +360,9 @@ final class TcpStream {
     void close() {
         input.clear();
         output.clear();
+        if (tls != null) {
+            tls.close();
+        }
         Sockets.close(socket);
         if (tap != null) {
             tap.close();

@@ -13,6 +13,7 @@ import org.itapi.IwarpInfo;
 import org.itapi.IwarpOptions;
 import org.itapi.IwarpOptions.ReadyToReceive;
 import org.itapi.IwarpOptions.Revision;
+import org.itapi.PeerIdentity;
 import org.itapi.Status;
 import org.itapi.iwarp.mpa.Agreement;
 import org.itapi.iwarp.mpa.Offer;
@@ -31,7 +32,8 @@ record Terms(
         InetSocketAddress remoteAddress,
         @Nullable Agreement agreement,
         @Nullable Enhanced peer,
-        boolean peerSendsFirst)
+        boolean peerSendsFirst,
+        Optional<PeerIdentity> peerIdentity)
         implements ConnectionInfo {
     static final int MAX_READ_DEPTH = 128;
 
@@ -47,7 +49,7 @@ record Terms(
 
     /** Describes a Request, or a rejection. */
     static Terms of(TcpStream stream, StartupFrame frame) {
-        return new Terms(stream.local(), stream.remote(), null, frame.enhanced(), false);
+        return new Terms(stream.local(), stream.remote(), null, frame.enhanced(), false, stream.identity());
     }
 
     static Offer offer(IwarpOptions options, int ird, int ord, boolean negotiateDepths) {

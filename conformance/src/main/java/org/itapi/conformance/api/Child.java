@@ -1,6 +1,7 @@
 package org.itapi.conformance.api;
 
 import static org.junit.jupiter.api.Assertions.fail;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.io.BufferedReader;
 import java.io.File;
@@ -31,6 +32,13 @@ final class Child implements AutoCloseable {
     private final BlockingQueue<String> lines = new LinkedBlockingQueue<>();
 
     Child(Fixture fixture, String role) throws IOException {
+        assumeTrue(
+                fixture.target()
+                        .options()
+                        .tls()
+                        .map(tls -> !tls.settings().isEmpty())
+                        .orElse(true),
+                "A second process cannot share an SSLContext or a password. Give the TLS options as files.");
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "--enable-native-access=ALL-UNNAMED",

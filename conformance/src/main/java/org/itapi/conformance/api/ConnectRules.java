@@ -30,6 +30,8 @@ import org.itapi.EventDispatcher;
 import org.itapi.Limit;
 import org.itapi.ListenOptions;
 import org.itapi.LocalMemoryRegion;
+import org.itapi.PeerAttributes;
+import org.itapi.PeerMatch;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
@@ -111,6 +113,15 @@ final class ConnectRules extends ApiRules {
         InetSocketAddress address = b.adapter()
                 .listen(new InetSocketAddress(loopback, 0), b.requests())
                 .address();
+        if (target().options().tls().filter(tls -> tls.peerName().isEmpty()).isPresent()) {
+            // The certificate is for the target's address.
+            a.adapter()
+                    .peers()
+                    .put(
+                            PeerMatch.any(),
+                            PeerAttributes.defaults()
+                                    .withAuthentication(target().address().getHostAddress()));
+        }
         a.endpoint().connect(address);
         b.take(b.requests(), "a request").accept(b.endpoint());
         pair.established().sync();

@@ -4,17 +4,20 @@ import java.net.InetAddress;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
 import org.itapi.AdapterOptions;
 import org.itapi.IwarpOptions;
 import org.itapi.IwarpOptions.ReadyToReceive;
+import org.itapi.TlsOptions;
 import org.itapi.conformance.Target;
 
 /** A target as words for another process: the adapter's name, then {@code NAME=VALUE} pairs. */
 public final class TargetText {
     private static final String SETTING = "setting.";
+    private static final String TLS = "tls.";
 
     private TargetText() {}
 
@@ -28,6 +31,9 @@ public final class TargetText {
                 "arrivalMs=" + target.arrivalTimeout().toMillis(),
                 "stallMs=" + target.options().stallTimeout().toMillis()));
         target.options().settings().forEach((name, value) -> words.add(SETTING + name + "=" + value));
+        target.options()
+                .tls()
+                .ifPresent(tls -> tls.settings().forEach((name, value) -> words.add(TLS + name + "=" + value)));
         target.options()
                 .iwarp()
                 .ifPresent(iwarp -> words.addAll(List.of(
@@ -47,11 +53,16 @@ public final class TargetText {
 
     public static Target parse(List<String> words) {
         Target target = Target.of(words.getFirst());
+        var tls = new HashMap<String, String>();
         for (String word : words.subList(1, words.size())) {
             String[] parts = word.split("=", 2);
-            target = with(target, parts[0], parts[1]);
+            if (parts[0].startsWith(TLS)) {
+                tls.put(parts[0].substring(TLS.length()), parts[1]);
+            } else {
+                target = with(target, parts[0], parts[1]);
+            }
         }
-        return target;
+        return tls.isEmpty() ? target : target.withOptions(target.options().withTls(TlsOptions.ofSettings(tls)));
     }
 
     private static Target with(Target target, String name, String value) {

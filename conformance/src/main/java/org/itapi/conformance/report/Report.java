@@ -118,6 +118,7 @@ public final class Report {
                     "rtr", iwarp.readyToReceive().stream().map(Report::name).collect(Collectors.joining(",")));
             settings.put("segment_size", Integer.toString(iwarp.segmentSize()));
         });
+        target.options().tls().ifPresent(_ -> settings.put("tls", "true"));
         new TreeMap<>(target.options().settings()).forEach((name, value) -> settings.put("setting." + name, value));
         if (!selection.isEmpty()) {
             settings.put("rules", String.join(",", selection));

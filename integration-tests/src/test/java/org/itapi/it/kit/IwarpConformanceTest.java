@@ -1,11 +1,17 @@
 package org.itapi.it.kit;
 
+import java.nio.file.Path;
 import java.util.Set;
 import org.itapi.AdapterOptions;
 import org.itapi.IwarpOptions;
+import org.itapi.TlsOptions;
 import org.itapi.conformance.ProviderVerification;
 import org.itapi.conformance.Target;
+import org.itapi.conformance.harness.Authority;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
 
 /** The whole API suite on iwarp, and in each other framing the rules that it could affect. */
 class IwarpConformanceTest {
@@ -13,7 +19,7 @@ class IwarpConformanceTest {
 
     /** Named by what is left out, so that a new group runs in every framing. */
     private static final Set<String> SAME_IN_EVERY_FRAMING = Set.of(
-            "ADAPTER", "CAP", "CLOSE", "EVD", "INPUT", "LIMIT", "LMR", "PEER", "PROCESS", "UD", "UTIL", "VALUE",
+            "ADAPTER", "CAP", "CLOSE", "EVD", "INPUT", "LIMIT", "LMR", "PEER", "PROCESS", "TLS", "UD", "UTIL", "VALUE",
             "WAKE");
 
     private static String group(String ruleId) {
@@ -47,6 +53,20 @@ class IwarpConformanceTest {
         @Override
         protected boolean includes(String ruleId) {
             return true;
+        }
+    }
+
+    @Nested
+    @Tag("slow")
+    class Tls extends ProviderVerification {
+        @TempDir
+        static Path folder;
+
+        @Override
+        protected Target target() {
+            var authority = new Authority();
+            TlsOptions tls = authority.write(authority.issue("IP:" + Node.LOOPBACK.getHostAddress()), folder);
+            return Target.of("iwarp").withOptions(AdapterOptions.defaults().withTls(tls));
         }
     }
 

@@ -45,6 +45,12 @@ final class Launched implements AutoCloseable {
         return onClassPath(Main.class, arguments);
     }
 
+    static Launched itapi(List<String> flags, String arguments) throws IOException {
+        var launch = new ArrayList<>(flags);
+        launch.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, Main.class.getName()));
+        return new Launched(launch, arguments);
+    }
+
     static Launched onClassPath(Class<?> main, String arguments) throws IOException {
         return new Launched(
                 List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, main.getName()), arguments);

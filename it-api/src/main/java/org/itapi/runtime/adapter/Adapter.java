@@ -92,6 +92,7 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter, CloseWat
             this.name = info.name();
             features = new Features(info);
             features.requireIf(options.iwarp().isPresent(), Capability.IWARP_OPTIONS);
+            features.requireIf(options.tls().isPresent(), Capability.TLS);
             features.requireIf(options.capture().isPresent(), Capability.CAPTURE);
             features.requireIf(options.knownUsersOnly(), Capability.PEER_USERS);
             RunClock.retain();
@@ -104,7 +105,8 @@ final class Adapter extends AbstractHandle implements InterfaceAdapter, CloseWat
                 features,
                 options.knownUsersOnly(),
                 () -> connectedEndpoints().forEach(ConnectedEndpoint::reviewPeer));
-        parts = new AdapterParts(this, device, features, peers, totals, new Deadlines(), log, ages, broadcasts);
+        parts = new AdapterParts(
+                this, device, features, peers, totals, new Deadlines(), log, ages, broadcasts, options.tls());
     }
 
     /** Shows the adapter to operators, once it is fully made. */

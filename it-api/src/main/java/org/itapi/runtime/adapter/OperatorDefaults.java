@@ -9,18 +9,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
+import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.Capability;
 import org.itapi.ItException;
 import org.itapi.MemoryOptions;
 import org.itapi.Status;
+import org.itapi.TlsOptions;
+import org.itapi.Transport;
 import org.itapi.runtime.handle.Log;
 import org.itapi.runtime.ring.SeparateCalls;
 import org.itapi.runtime.settings.Configuration;
+import org.itapi.runtime.settings.Setting;
 import org.itapi.runtime.settings.Settings;
 import org.itapi.spi.Provider;
 
@@ -53,6 +59,9 @@ final class OperatorDefaults {
         if (Settings.KNOWN_USERS_ONLY.get() && !ask(CHOSE_USERS, asked) && has(provider, name, Capability.PEER_USERS)) {
             options = options.withKnownUsersOnly(true);
         }
+        if (asked.tls().isEmpty()) {
+            options = withTls(options, provider, name);
+        }
         if (Settings.CAPTURE.given().isPresent()
                 && asked.capture().isEmpty()
                 && has(provider, name, Capability.CAPTURE)) {
@@ -65,6 +74,30 @@ final class OperatorDefaults {
             options = options.withCapture(file);
         }
         return options;
+    }
+
+    private static AdapterOptions withTls(AdapterOptions options, Provider provider, String name) {
+        var given = new HashMap<String, String>();
+        for (Setting<?> row : Settings.TLS) {
+            row.given().ifPresent(value -> given.put(row.name().replaceFirst(".*\\.", ""), value.toString()));
+        }
+        // Shared memory crosses no network.
+        if (given.isEmpty() || is(provider, name, info -> info.transport() == Transport.SHARED_MEMORY)) {
+            return options;
+        }
+        if (!has(provider, name, Capability.TLS)) {
+            throw new ItException(
+                    Status.UNSUPPORTED,
+                    "The settings itapi.tls.* ask for TLS, which adapter %s lacks. Use iwarp, or unset them to send clear text."
+                            .formatted(name));
+        }
+        try {
+            return options.withTls(TlsOptions.ofSettings(given));
+        } catch (ItException e) {
+            throw new ItException(
+                    e.status(),
+                    "The settings itapi.tls.* cannot be used. " + e.failure().message());
+        }
     }
 
     /** Tells whether the operator, and not the code, wants an allocation on huge pages. */
@@ -90,8 +123,12 @@ final class OperatorDefaults {
     }
 
     private static boolean has(Provider provider, String name, Capability capability) {
+        return is(provider, name, info -> info.has(capability));
+    }
+
+    private static boolean is(Provider provider, String name, Predicate<AdapterInfo> test) {
         return provider.adapters().stream()
-                .anyMatch(info -> (info.name().equals(name) || provider.name().equals(name)) && info.has(capability));
+                .anyMatch(info -> (info.name().equals(name) || provider.name().equals(name)) && test.test(info));
     }
 
     /** Every adapter of every process that inherits the setting gets a file of its own, which only its owner may read. */

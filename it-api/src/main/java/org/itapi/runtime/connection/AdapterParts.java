@@ -1,6 +1,9 @@
 package org.itapi.runtime.connection;
 
+import java.util.Optional;
+import org.itapi.Capability;
 import org.itapi.Limit;
+import org.itapi.TlsOptions;
 import org.itapi.runtime.events.Broadcasts;
 import org.itapi.runtime.handle.AbstractHandle;
 import org.itapi.runtime.handle.Deadlines;
@@ -20,7 +23,14 @@ public record AdapterParts(
         Deadlines deadlines,
         ConnectionLog log,
         SendAges ages,
-        Broadcasts broadcasts) {
+        Broadcasts broadcasts,
+        Optional<TlsOptions> tls) {
+    /** Returns the TLS options in force for a listener or an attempt, given its own. */
+    Optional<TlsOptions> tls(Optional<TlsOptions> own) {
+        features.requireIf(own.isPresent(), Capability.TLS);
+        return own.or(() -> tls);
+    }
+
     /** Counts a new endpoint's operations among the adapter's. */
     void endpointOpened(EndpointQueues queues) {
         totals.opened(queues.counters);

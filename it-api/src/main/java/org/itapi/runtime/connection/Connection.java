@@ -15,6 +15,7 @@ import org.itapi.Counter;
 import org.itapi.Failure;
 import org.itapi.LatencyDomain;
 import org.itapi.PeerAttributes;
+import org.itapi.PeerIdentity;
 import org.itapi.Status;
 import org.itapi.cm.EndpointMachine.Action;
 import org.itapi.cm.EndpointMachine.Event;
@@ -183,7 +184,10 @@ final class Connection {
     void review() {
         if (owner.isLive()
                 && (identity.user().isPresent() || !adapter.features().has(Capability.PEER_USERS))) {
-            adapter.peers().judge(identity).lossFrom(peer).ifPresent(this::abort);
+            Peers.Verdict verdict = adapter.peers().judge(identity);
+            // Until TLS has named the peer, nothing has been granted.
+            boolean pending = identity.tls() != null && identity.tls().identity() == null;
+            (pending ? verdict.denial() : verdict.lossFrom(peer)).ifPresent(this::abort);
         }
     }
 
@@ -266,7 +270,15 @@ final class Connection {
     }
 
     Optional<Failure> identify(int user, boolean sameUser) {
-        identity = identity.withUser(user, sameUser);
+        return revise(identity.withUser(user, sameUser));
+    }
+
+    Optional<Failure> authenticate(PeerIdentity proved, boolean isServer) {
+        return revise(identity.withTls(Objects.requireNonNull(identity.tls()).proved(proved, isServer)));
+    }
+
+    private Optional<Failure> revise(Peer known) {
+        identity = known;
         Peers.Verdict verdict = adapter.peers().judge(identity);
         peer = verdict.attributes();
         verdict.denial().ifPresent(_ -> adapter.totals().count(Counter.DENIED_PEERS));

@@ -130,7 +130,7 @@ final class EndpointLifecycle implements EndpointRules {
     void connect(InetSocketAddress address, ConnectOptions options) {
         Errors.requireResolved(address);
         checkConnect(options);
-        start(EndpointMachine.Event.CONNECT, Peer.outgoing(address.getAddress()), options, (current, pair) -> {
+        start(EndpointMachine.Event.CONNECT, dialled(address, options), options, (current, pair) -> {
             current.target = address;
             pair.connect(address, current.withDeadline(options));
         });
@@ -138,7 +138,7 @@ final class EndpointLifecycle implements EndpointRules {
 
     void convert(SocketChannel socket, ConnectOptions options) {
         checkConnect(options);
-        start(EndpointMachine.Event.CONNECT, peerOf(socket), options, (current, pair) -> {
+        start(EndpointMachine.Event.CONNECT, peerOf(socket, options), options, (current, pair) -> {
             current.converting = true;
             pair.convert(socket, current.withDeadline(options));
         });
@@ -160,7 +160,7 @@ final class EndpointLifecycle implements EndpointRules {
     private void startRaw(SocketChannel socket, byte[] message) {
         start(
                 EndpointMachine.Event.CONVERT_RAW,
-                peerOf(socket),
+                peerOf(socket, ConnectOptions.defaults()),
                 ConnectOptions.defaults(),
                 (_, pair) -> pair.convertRaw(socket, message));
     }
@@ -172,12 +172,16 @@ final class EndpointLifecycle implements EndpointRules {
         });
     }
 
-    private Peer peerOf(SocketChannel socket) {
+    private Peer dialled(InetSocketAddress address, ConnectOptions options) {
+        return Peer.outgoing(address.getAddress()).withTls(Authentication.pending(adapter.tls(options.tls()), address));
+    }
+
+    private Peer peerOf(SocketChannel socket, ConnectOptions options) {
         features.require(Capability.SOCKET_CONVERSION);
         Errors.requireConnected(socket);
         try {
             if (socket.getRemoteAddress() instanceof InetSocketAddress address) {
-                Peer peer = Peer.outgoing(address.getAddress());
+                Peer peer = dialled(address, options);
                 // Refused at the call, so that the socket stays the caller's.
                 adapter.peers().judge(peer).denial().ifPresent(denial -> {
                     adapter.totals().count(Counter.DENIED_PEERS);

@@ -1,5 +1,6 @@
 package org.itapi.runtime.connection;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -17,6 +18,7 @@ import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.IncomingConnection;
 import org.itapi.spi.IncomingLookup;
+import org.jspecify.annotations.Nullable;
 
 /** A listener: it turns away denied peers, and queues the rest for the application. */
 public final class ListenPoint extends AbstractHandle implements Listener, AcceptorOwner {
@@ -24,6 +26,7 @@ public final class ListenPoint extends AbstractHandle implements Listener, Accep
     final Set<PendingRequest> unanswered = ConcurrentHashMap.newKeySet();
     private final QueueDispatcher<?> requests;
     private final ListenOptions options;
+    private final @Nullable Authentication tls;
     private final Acceptor acceptor;
     private final InetSocketAddress address;
 
@@ -36,6 +39,7 @@ public final class ListenPoint extends AbstractHandle implements Listener, Accep
         this.adapter = adapter;
         this.requests = requests;
         this.options = options;
+        tls = Authentication.pending(adapter.tls(options.tls()), null);
         acceptor = bind.apply(this);
         address = acceptor.address();
     }
@@ -51,10 +55,31 @@ public final class ListenPoint extends AbstractHandle implements Listener, Accep
     }
 
     @Override
+    public boolean mayAuthenticate(InetAddress remote) {
+        boolean denied = adapter.peers()
+                .judge(Peer.outgoing(remote).withTls(tls))
+                .denial()
+                .isPresent();
+        if (denied) {
+            adapter.totals().count(Counter.DENIED_PEERS);
+        }
+        return !denied;
+    }
+
+    @Override
     public void requested(IncomingConnection incoming) {
         ConnectionInfo info = incoming.info();
         var peer = new Peer(
-                info.remoteAddress().getAddress(), info.peerUser(), incoming.isSameUser(), options.anyUser(), false);
+                info.remoteAddress().getAddress(),
+                info.peerUser(),
+                incoming.isSameUser(),
+                options.anyUser(),
+                false,
+                tls == null
+                        ? null
+                        : info.peerIdentity()
+                                .map(proved -> tls.proved(proved, false))
+                                .orElse(null));
         var request = new ConnectRequest(this, incoming, peer);
         if (request.screen().isEmpty()) {
             queue(request);

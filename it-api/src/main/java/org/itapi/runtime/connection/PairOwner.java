@@ -5,6 +5,7 @@ import java.util.Optional;
 import org.itapi.ConnectionInfo;
 import org.itapi.Failure;
 import org.itapi.PeerAttributes;
+import org.itapi.PeerIdentity;
 import org.itapi.runtime.ring.RingOwner;
 import org.itapi.runtime.ring.RingWorker;
 import org.itapi.runtime.work.EndpointQueues;
@@ -58,6 +59,11 @@ final class PairOwner extends WorkReports implements QueuePairOwner, RingOwner {
     @Override
     public Optional<Failure> identify(int user, boolean sameUser) {
         return connection.identify(user, sameUser);
+    }
+
+    @Override
+    public Optional<Failure> authenticate(PeerIdentity identity, boolean isServer) {
+        return connection.authenticate(identity, isServer);
     }
 
     @Override

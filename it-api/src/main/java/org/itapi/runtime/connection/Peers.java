@@ -2,7 +2,9 @@ package org.itapi.runtime.connection;
 
 import java.util.Comparator;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -11,6 +13,7 @@ import org.itapi.Failure;
 import org.itapi.Operation;
 import org.itapi.PeerAttributes;
 import org.itapi.PeerAttributes.Admission;
+import org.itapi.PeerIdentity;
 import org.itapi.PeerMatch;
 import org.itapi.PeerTable;
 import org.itapi.Status;
@@ -61,6 +64,7 @@ public final class Peers implements PeerTable {
         Set<Operation> operations = attributes.operations();
         features.requireIf(peers.userId().isPresent(), Capability.PEER_USERS);
         features.requireIf(attributes.admission() == Admission.TRUST, Capability.PEER_TRUST);
+        features.requireIf(peers.certifiedName().isPresent() || attributes.authentication(), Capability.TLS);
         features.requireIf(attributes.accessKey() != 0, Capability.PEER_ACCESS_KEYS);
         features.requireIf(!operations.containsAll(PeerAttributes.defaults().operations()), Capability.PEER_OPERATIONS);
         features.requireIf(operations.contains(Operation.FLUSH), Capability.FLUSH);
@@ -119,11 +123,59 @@ public final class Peers implements PeerTable {
             boolean trusted = peer.sameUser() && features.has(Capability.PEER_TRUST);
             found = PeerAttributes.defaults().withAdmission(trusted ? Admission.TRUST : Admission.ALLOW);
         }
+        if (peer.tls() != null) {
+            return judgeCertificate(peer, peer.tls(), found, byAddress != null);
+        }
+        if (found.authentication() && found.admission() != Admission.DENY) {
+            return denied(
+                    found,
+                    Status.NOT_AUTHENTICATED,
+                    "This adapter's peer table requires TLS of %s. Give both sides TLS options."
+                            .formatted(peer.address().getHostAddress()));
+        }
         if (knowsUser && !peer.sameUser() && found.admission() != Admission.DENY) {
             boolean admitted = peer.anyUser() && !(peer.isOutgoing() && userRules.knownOnly());
             return verdict(found.withAdmission(admitted ? Admission.ALLOW : Admission.DENY), true, peer);
         }
         return verdict(found, knowsUser && byAddress == null, peer);
+    }
+
+    /**
+     * A name's entry wins, but lifts no denial or demand of an address entry.
+     *
+     * @param unnamed what the peer gets if it has no name with an entry
+     */
+    private Verdict judgeCertificate(Peer peer, Authentication tls, PeerAttributes unnamed, boolean byAddress) {
+        boolean denies = unnamed.admission() == Admission.DENY;
+        if (denies
+                && (byAddress
+                        || entries.keySet().stream()
+                                .allMatch(match -> match.certifiedName().isEmpty()))) {
+            return verdict(unnamed, false, peer);
+        }
+        PeerIdentity identity = tls.identity();
+        if (identity == null) {
+            return new Verdict(unnamed, Optional.empty());
+        }
+        List<PeerAttributes> named = identity.names().stream()
+                .map(name -> entries.get(PeerMatch.name(name)))
+                .filter(Objects::nonNull)
+                .toList();
+        if (named.isEmpty() ? denies : named.stream().anyMatch(entry -> entry.admission() == Admission.DENY)) {
+            return denied(
+                    unnamed,
+                    Status.NAME_DENIED,
+                    "This adapter's peer table denies %s. Give it an entry that allows it.".formatted(identity));
+        }
+        PeerAttributes found = named.isEmpty() ? unnamed : named.getFirst();
+        return new Verdict(
+                found,
+                tls.mismatch(byAddress || named.isEmpty() ? unnamed : PeerAttributes.defaults())
+                        .or(() -> tls.lacksAll(found.authenticationNames())));
+    }
+
+    private static Verdict denied(PeerAttributes attributes, Status status, String why) {
+        return new Verdict(attributes, Optional.of(Failure.of(status, why)));
     }
 
     private static boolean isUnproven(Peer peer) {

@@ -24,7 +24,16 @@ final class Refusals {
                     "The listener does not admit this user. Run as its user, or ask for an entry that allows this one."),
             Failure.of(
                     Status.ACCESS_KEY_MISMATCH,
-                    "The listener expects another access key. Set the same one in both peer tables."));
+                    "The listener expects another access key. Set the same one in both peer tables."),
+            Failure.of(
+                    Status.NOT_AUTHENTICATED,
+                    "The listener's peer table requires TLS of this address. Connect with TLS options, to a listener that has them."),
+            Failure.of(
+                    Status.NAME_MISMATCH,
+                    "The listener expects a name that this side's certificate lacks. Use the certificate that it expects."),
+            Failure.of(
+                    Status.NAME_DENIED,
+                    "The listener's peer table does not admit this side's certificate. Ask for an entry for one of its names."));
 
     private Refusals() {}
 

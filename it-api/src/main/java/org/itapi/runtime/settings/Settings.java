@@ -95,6 +95,27 @@ public final class Settings {
             "7",
             "On adapters with fabric options: how often an unacknowledged packet is sent again.");
 
+    /** Each is the setting of {@code TlsOptions.ofSettings} that has the last part of its name. */
+    public static final List<Setting<?>> TLS = List.of(
+            row(
+                    "tls.cert",
+                    FILE,
+                    "none",
+                    "Turns TLS on, with this PEM certificate and its chain. A network adapter without TLS then refuses to open."),
+            row("tls.key", FILE, "none", "The certificate's key, as PEM in PKCS#8."),
+            row("tls.ca", FILE, "none", "The authorities that may vouch for a peer, as PEM."),
+            row(
+                    "tls.store",
+                    FILE,
+                    "none",
+                    "Turns TLS on, with a PKCS#12 store in place of the certificate and the key."),
+            row("tls.password-file", FILE, "none", "A file whose first line is the store's password."),
+            row(
+                    "tls.name",
+                    TEXT,
+                    "the host that is called",
+                    "The DNS name, IP address or URI that every peer's certificate must have."));
+
     public static final Setting<Integer> IWARP_REVISION =
             row("iwarp.revision", number(0, 2), "2", "The MPA revision: 0 for RDMAC, 1 for RFC 5044, 2 for RFC 6581.");
     public static final Setting<Boolean> IWARP_CRC = row(

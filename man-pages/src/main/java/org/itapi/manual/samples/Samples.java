@@ -15,6 +15,7 @@ import java.net.InetSocketAddress;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
@@ -53,6 +54,7 @@ import org.itapi.SendList;
 import org.itapi.SharedReceiveQueue;
 import org.itapi.SoftwareEvent;
 import org.itapi.Status;
+import org.itapi.TlsOptions;
 import org.itapi.metrics.AdapterMetrics;
 import org.itapi.util.BufferPool;
 import org.itapi.util.CompletionRouter;
@@ -238,6 +240,19 @@ record Samples(
         var toCard = InterfaceAdapter.open("iwarp", options);
         // end::iwarp[]
         return toCard;
+    }
+
+    InterfaceAdapter tls(Path cert, Path key, Path ca) {
+        // tag::tls[]
+        var tls = TlsOptions.ofPem(cert, key, ca);
+        var options = AdapterOptions.defaults().withTls(tls);
+        var secure = InterfaceAdapter.open("iwarp", options);
+        var plain = PeerAttributes.defaults();
+        var denied = plain.withAdmission(PeerAttributes.Admission.DENY);
+        secure.peers().put(PeerMatch.any(), denied);
+        secure.peers().put(PeerMatch.name("db.example.org"), plain);
+        // end::tls[]
+        return secure;
     }
 
     void batch() {

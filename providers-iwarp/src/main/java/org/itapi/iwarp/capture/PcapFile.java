@@ -6,7 +6,6 @@ import java.io.OutputStream;
 import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -25,6 +24,12 @@ import org.jspecify.annotations.Nullable;
  * thread may call it.
  */
 public final class PcapFile implements AutoCloseable {
+    /** A socket, or TLS on one. */
+    public interface Sink {
+        /** Takes some bytes, and returns how many. */
+        int write(ByteBuffer bytes) throws IOException;
+    }
+
     private static final System.Logger LOG = new GuardedLogger(PcapFile.class.getName());
     private static final int LINK_TYPE_RAW_IP = 101;
     private static final int MAX_PAYLOAD = 65_480;
@@ -128,11 +133,18 @@ public final class PcapFile implements AutoCloseable {
         }
 
         /** Writes to the socket and records what it took, as one step, so that no answer is recorded first. */
-        public int write(SocketChannel socket, ByteBuffer bytes) throws IOException {
+        public int write(Sink socket, ByteBuffer bytes) throws IOException {
             synchronized (PcapFile.this) {
                 int count = socket.write(bytes);
                 data(out, in, bytes.slice(bytes.position() - count, count));
                 return count;
+            }
+        }
+
+        /** Records bytes that go out by another way. */
+        public void sent(ByteBuffer bytes) {
+            synchronized (PcapFile.this) {
+                data(out, in, bytes);
             }
         }
 

@@ -201,6 +201,10 @@ public final class ConformanceCommand implements Callable<Integer> {
                     !wire || info.transport() == Transport.IWARP,
                     "--wire tests iWARP, but the transport of %s is %s. Leave --wire out."
                             .formatted(target.adapter(), Text.name(info.transport())));
+            Usage.require(
+                    command,
+                    !wire || target.options().tls().isEmpty(),
+                    "The peer of --wire speaks clear text. Leave the TLS options out.");
             InetAddress own = address == null ? Addresses.local(info) : Addresses.resolve(address);
             // One error now is better than the same one from every rule, and it keeps the traffic on this host.
             Usage.check(command, () -> opened.listen(new InetSocketAddress(own, 0), opened.createRequestDispatcher(1)))

@@ -1,5 +1,6 @@
 package org.itapi.tools.perf;
 
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,7 +25,10 @@ final class SecondProcess implements AutoCloseable {
     InetSocketAddress awaitAddress() {
         InetSocketAddress address = Addresses.parse(child.awaitAnnouncement());
         child.forwardOutput();
-        return address;
+        // By its name, loopback suits a certificate for either that or the address.
+        return address.getAddress().equals(InetAddress.getLoopbackAddress())
+                ? new InetSocketAddress(InetAddress.getLoopbackAddress(), address.getPort())
+                : address;
     }
 
     @Override

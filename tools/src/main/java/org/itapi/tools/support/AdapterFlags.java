@@ -7,6 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.itapi.AdapterOptions;
+import org.itapi.AsyncEvent;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
 import org.itapi.IwarpOptions;
@@ -14,6 +15,7 @@ import org.itapi.IwarpOptions.ReadyToReceive;
 import org.itapi.IwarpOptions.Revision;
 import org.itapi.runtime.adapter.Providers;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.ParameterException;
@@ -75,6 +77,9 @@ public final class AdapterFlags {
             description = "A setting of the provider's own, such as inline-size=128 on verbs.")
     Map<String, String> settings = new LinkedHashMap<>();
 
+    @Mixin
+    TlsFlags tls = new TlsFlags();
+
     /** Returns the adapter that was named, or the one that the SDK chooses. */
     public String name() {
         if (name == null) {
@@ -87,10 +92,20 @@ public final class AdapterFlags {
         if (capture != null) {
             Usage.writable(command, capture);
         }
-        return Usage.check(
-                command,
-                () -> InterfaceAdapter.open(
-                        name(), capture == null ? options() : options().withCapture(capture)));
+        AdapterOptions options = capture == null ? options() : options().withCapture(capture);
+        InterfaceAdapter adapter = Usage.check(command, () -> InterfaceAdapter.open(name(), options));
+        // A server would otherwise say nothing of a client that TLS turns away.
+        if (options.tls().isPresent()) {
+            adapter.createAsyncDispatcher(16).attachCallback(event -> {
+                if (event.kind() == AsyncEvent.Kind.HANDSHAKE_FAILED) {
+                    event.failure()
+                            .ifPresent(failure -> command.commandLine()
+                                    .getErr()
+                                    .println(command.qualifiedName() + ": " + Text.printable(failure.toString())));
+                }
+            });
+        }
+        return adapter;
     }
 
     /** Returns the adapter's options, without the capture. */
@@ -102,13 +117,14 @@ public final class AdapterFlags {
         for (Map.Entry<String, String> setting : settings.entrySet()) {
             options = options.withSetting(setting.getKey(), setting.getValue());
         }
-        return options;
+        return tls.options(command).map(options::withTls).orElse(options);
     }
 
     /** Returns the arguments that set up a peer in the same way, without the capture. */
     public List<String> peerArguments() {
         var arguments = new ArrayList<>(iwarpArguments());
         settings.forEach((setting, value) -> arguments.add("--setting=" + setting + "=" + value));
+        arguments.addAll(tls.arguments());
         arguments.add("--adapter=" + name());
         return arguments;
     }
