@@ -45,6 +45,7 @@ final class Launched implements AutoCloseable {
         return onClassPath(Main.class, arguments);
     }
 
+    /** Runs {@code itapi} with more flags for its JVM. */
     static Launched itapi(List<String> flags, String arguments) throws IOException {
         var launch = new ArrayList<>(flags);
         launch.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, Main.class.getName()));
@@ -54,13 +55,6 @@ final class Launched implements AutoCloseable {
     static Launched onClassPath(Class<?> main, String arguments) throws IOException {
         return new Launched(
                 List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, main.getName()), arguments);
-    }
-
-    /** Runs {@code itapi} with more flags for its JVM. */
-    static Launched itapi(List<String> flags, String arguments) throws IOException {
-        var launch = new ArrayList<>(flags);
-        launch.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, Main.class.getName()));
-        return new Launched(launch, arguments);
     }
 
     /** Runs a class whose package has its module's name. */
