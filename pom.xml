@@ -24,7 +24,9 @@
     <module>conformance</module>
     <module>upper-layers/sockets</module>
     <module>upper-layers/storage</module>
+    <module>upper-layers/netty</module>
     <module>examples</module>
+    <module>examples-grpc</module>
     <module>tools</module>
     <module>man-pages</module>
     <module>benchmarks</module>
@@ -36,6 +38,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jazzer.version>0.30.0</jazzer.version>
     <jcstress.version>0.16</jcstress.version>
+    <netty.version>4.2.21.Final</netty.version>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- A module adds its own flags for the tests' JVM here. -->
     <test.jvm.flags/>

@@ -60,6 +60,11 @@
         <artifactId>itapi-storage</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.itapi</groupId>
+        <artifactId>itapi-netty</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

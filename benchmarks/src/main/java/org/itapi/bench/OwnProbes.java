@@ -15,6 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Supplier;
 import org.itapi.bench.disk.DiskLoad;
 import org.itapi.bench.load.Echo;
+import org.itapi.bench.load.NettyLoad;
 import org.itapi.bench.load.SocketLoad;
 import org.itapi.bench.own.Footprint;
 import org.itapi.bench.own.VerbsLayer;
@@ -118,6 +119,17 @@ final class OwnProbes implements AutoCloseable {
     /** A disk's target and its initiator, each on a CPU of its own. */
     Probe disk(String adapter) {
         return workload(DiskLoad.class, List.of(), adapter, "" + settings.clientCpu(), "" + settings.serverCpu());
+    }
+
+    /** One Netty program in two processes, on an adapter's channels or on {@code epoll}. */
+    Probe netty(String transport, String test) {
+        List<String> arguments = Program.words(
+                transport, settings.repeats(), test, settings.seconds(), settings.clientCpu(), settings.serverCpu());
+        String ours = transport.endsWith(NettyLoad.ON_EPOLL) ? "itapi on epoll's loop" : "itapi";
+        return probe(
+                Program.join(List.of("netty"), arguments),
+                transport.equals("epoll") ? "Netty epoll" : ours,
+                () -> run(Map.of(), List.of(), NettyLoad.class, arguments.toArray()));
     }
 
     /** A workload in one JVM that has both CPUs. */

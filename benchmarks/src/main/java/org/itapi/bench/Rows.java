@@ -41,6 +41,7 @@ final class Rows {
             ADAPTERS.forEach(this::growth);
             rows.addAll(new ServerRows(own).table());
             rows.addAll(new SocketRows(own).table());
+            rows.addAll(new NettyRows(own).table());
             rows.addAll(DiskRows.table(own));
             rows.addAll(TlsRows.table(own, others));
             providers();

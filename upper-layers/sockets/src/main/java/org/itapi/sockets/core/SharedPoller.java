@@ -78,6 +78,11 @@ public final class SharedPoller implements AutoCloseable {
         return members.isEmpty();
     }
 
+    /** Tells whether the next connection will get a dispatcher of its own. */
+    public boolean isFull() {
+        return vacancies.get() == 0;
+    }
+
     @Nullable
     Driver join(Connection connection) {
         if (vacancies.getAndUpdate(left -> Math.max(0, left - 1)) == 0) {

@@ -1,0 +1,5 @@
+/** gRPC over RDMA. */
+@NullMarked
+package org.itapi.examples.grpc;
+
+import org.jspecify.annotations.NullMarked;
