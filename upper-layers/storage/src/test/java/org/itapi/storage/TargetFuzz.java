@@ -61,20 +61,20 @@ class TargetFuzz implements AutoCloseable {
         return Choices.seeded(32);
     }
 
-    @FuzzTest
     @MethodSource("seeds")
+    @FuzzTest
     void srp(byte[] input) {
         fuzz(Protocol.SRP, input);
     }
 
-    @FuzzTest
     @MethodSource("seeds")
+    @FuzzTest
     void iser(byte[] input) {
         fuzz(Protocol.ISER, input);
     }
 
-    @FuzzTest
     @MethodSource("seeds")
+    @FuzzTest
     void nvme(byte[] input) {
         fuzz(Protocol.NVME, input);
     }
