@@ -10,7 +10,15 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import static java.nio.file.StandardOpenOption.CREATE;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
 import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.io.TempDir;
 import java.io.UncheckedIOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -124,6 +132,53 @@ class ChannelTest {
         channel.onReady(() -> called.complete(true));
         assertTrue(called.get());
         assertTrue(channel.read(ByteBuffer.allocate(10)) > 0);
+    }
+
+    @Test
+    void aBufferWhoseFileWasCutMovesNothing(@TempDir Path folder) throws Exception {
+        moveBytesAroundACutFile(folder, 1);
+    }
+
+    /** Compiled code reports a missing page late. */
+    @Test
+    @Tag("slow")
+    void aBufferWhoseFileWasCutMovesNothingInHotCode(@TempDir Path folder) throws Exception {
+        moveBytesAroundACutFile(folder, 20_000);
+    }
+
+    private void moveBytesAroundACutFile(Path folder, int warmUps) throws Exception {
+        RdmaServerChannel listener = network.rdma.listen(ANY_PORT, 0);
+        RdmaChannel writer = connect(listener.localAddress());
+        RdmaChannel reader = listener.accept();
+        try (var file = FileChannel.open(folder.resolve("cut"), CREATE, READ, WRITE)) {
+            ByteBuffer mapped = file.map(FileChannel.MapMode.READ_WRITE, 0, 64);
+            for (int i = 0; i < warmUps; i++) {
+                for (mapped.clear(); mapped.hasRemaining(); ) {
+                    writer.write(mapped);
+                }
+                for (mapped.clear(); mapped.hasRemaining(); ) {
+                    reader.read(mapped);
+                }
+            }
+            file.truncate(0);
+            for (var source = ByteBuffer.wrap(bytes(64)); source.hasRemaining(); ) {
+                writer.write(source);
+            }
+            assertThrows(SocketException.class, () -> moveSome(() -> writer.write(mapped.clear())));
+            assertThrows(SocketException.class, () -> moveSome(() -> reader.read(mapped.clear())));
+        }
+        writer.close();
+        var sink = ByteBuffer.allocate(200);
+        while (reader.read(sink) >= 0) {
+            Thread.sleep(1);
+        }
+        assertEquals(ByteBuffer.wrap(bytes(64)), sink.flip());
+    }
+
+    private static void moveSome(Callable<Integer> move) throws Exception {
+        while (move.call() == 0) {
+            Thread.sleep(1);
+        }
     }
 
     @Test

@@ -110,6 +110,7 @@ class OtherProcessTest {
     }
 
     @Test
+    @Tag("slow")
     void aPeerThatClosesAndExitsLosesNothing() throws Exception {
         socket.getOutputStream().write('x');
         assertArrayEquals(bytes(3 << 20), socket.getInputStream().readAllBytes());

@@ -367,6 +367,14 @@ class SocketContractTest {
     }
 
     @Test
+    void aListenerWithoutAnAddressTakesAnyOfThisHost() throws Exception {
+        ServerSocket listener = network.own(network.servers.createServerSocket(0));
+        assertTrue(listener.getInetAddress().isAnyLocalAddress());
+        network.connect(listener.getLocalPort());
+        assertEquals(HOST, network.own(listener.accept()).getLocalAddress());
+    }
+
+    @Test
     void optionsAreKeptAndChecked() throws Exception {
         client.setTcpNoDelay(true);
         client.setKeepAlive(true);

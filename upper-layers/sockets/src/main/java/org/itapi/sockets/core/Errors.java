@@ -29,6 +29,10 @@ final class Errors {
         return new SocketException("Connection reset: " + cause.getMessage(), cause);
     }
 
+    static SocketException badAddress(InternalError fault) {
+        return new SocketException("Bad address: the buffer is mapped from a file that has been cut short.", fault);
+    }
+
     /** Translates the failure of a connect or a listen. */
     static SocketException ofSetUp(ItException cause) {
         String why = cause.getMessage();

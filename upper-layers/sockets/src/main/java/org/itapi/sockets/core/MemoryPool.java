@@ -6,7 +6,10 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
+import java.util.LinkedHashSet;
 import java.util.Map;
+import java.util.SequencedSet;
+import java.util.Set;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.jspecify.annotations.Nullable;
@@ -15,15 +18,47 @@ import org.jspecify.annotations.Nullable;
  * The native memory of a hub's connections. Any thread may use it.
  *
  * <p>It is not a zone's allocated memory, because each connection has a zone of its own, and on {@code shm} an allocation
- * costs a descriptor and is mapped whole by a trusted peer. Some is kept for reuse, since closing an arena stops all threads.
+ * costs a descriptor and is mapped whole by a trusted peer. It comes in slabs, and some is kept for reuse, since closing an arena stops all threads.
  */
 final class MemoryPool {
     private static final long MOST_KEPT = 16 << 20;
 
-    record Chunk(Arena arena, MemorySegment memory) {}
+    private static final long LEAST_SLAB = 512 << 10;
+
+    record Chunk(Slab slab, MemorySegment memory) {}
+
+    /** One arena, cut into chunks of one size. */
+    static final class Slab {
+        private final Arena arena = Arena.ofShared();
+        private final ArrayDeque<Chunk> free = new ArrayDeque<>();
+        private final long chunkBytes;
+        private final int chunks;
+
+        private Slab(long chunkBytes) {
+            this.chunkBytes = chunkBytes;
+            chunks = (int) Math.max(1, LEAST_SLAB / chunkBytes);
+            MemorySegment memory;
+            try {
+                memory = arena.allocate(chunks * chunkBytes, 64);
+            } catch (OutOfMemoryError e) {
+                throw new ItException(
+                        Status.NO_RESOURCES, "The system has no memory left for a socket's buffers. Close some.", e);
+            }
+            for (int i = 0; i < chunks; i++) {
+                free.add(new Chunk(this, memory.asSlice(i * chunkBytes, chunkBytes)));
+            }
+        }
+
+        private boolean isUnused() {
+            return free.size() == chunks;
+        }
+    }
 
     private final long limit;
-    private final Map<Long, ArrayDeque<Chunk>> kept = new HashMap<>();
+
+    /** The slabs that have a free chunk, by the size of their chunks. */
+    private final Map<Long, SequencedSet<Slab>> slabs = new HashMap<>();
+
     private long keptBytes;
     private long reserved;
     private boolean closed;
@@ -48,52 +83,70 @@ final class MemoryPool {
     }
 
     /** Returns zeroed memory: a peer that claims bytes it never wrote must not be handed another connection's. */
-    @SuppressWarnings("MustBeClosedChecker") // Closed when it is given back.
     Chunk take(long bytes) {
         Chunk used = takeKept(bytes);
-        if (used != null) {
-            used.memory.fill((byte) 0);
-            return used;
+        if (used == null) {
+            return cut(new Slab(bytes));
         }
-        Arena arena = Arena.ofShared();
-        try {
-            return new Chunk(arena, arena.allocate(bytes, 64));
-        } catch (OutOfMemoryError e) {
-            throw new ItException(
-                    Status.NO_RESOURCES, "The system has no " + bytes + " bytes for a socket. Close some.", e);
-        }
+        used.memory.fill((byte) 0);
+        return used;
     }
 
     void give(Chunk chunk) {
-        if (!keep(chunk)) {
-            chunk.arena.close();
+        Slab slab = chunk.slab;
+        synchronized (this) {
+            slab.free.push(chunk);
+            keptBytes += slab.chunkBytes;
+            withFree(slab.chunkBytes).add(slab);
+            if (!slab.isUnused() || (keptBytes <= MOST_KEPT && !closed)) {
+                return;
+            }
+            forget(slab);
         }
+        slab.arena.close();
     }
 
+    /** Frees what is kept, and from now on whatever comes back. */
     void close() {
-        List<Chunk> all = new ArrayList<>();
+        List<Slab> unused;
         synchronized (this) {
             closed = true;
-            kept.values().forEach(all::addAll);
-            kept.clear();
+            unused = slabs.values().stream().flatMap(Set::stream).filter(Slab::isUnused).toList();
+            unused.forEach(this::forget);
         }
-        all.forEach(chunk -> chunk.arena.close());
+        unused.forEach(slab -> slab.arena.close());
+    }
+
+    /** Returns how many bytes are allocated and not lent. */
+    synchronized long kept() {
+        return keptBytes;
     }
 
     private synchronized @Nullable Chunk takeKept(long bytes) {
-        ArrayDeque<Chunk> same = kept.get(bytes);
-        Chunk chunk = same == null ? null : same.poll();
-        keptBytes -= chunk == null ? 0 : bytes;
-        return chunk;
+        SequencedSet<Slab> same = withFree(bytes);
+        return same.isEmpty() ? null : lend(same.getLast());
     }
 
-    private synchronized boolean keep(Chunk chunk) {
-        long bytes = chunk.memory.byteSize();
-        if (closed || keptBytes + bytes > MOST_KEPT) {
-            return false;
+    private synchronized Chunk cut(Slab slab) {
+        keptBytes += slab.chunks * slab.chunkBytes;
+        withFree(slab.chunkBytes).add(slab);
+        return lend(slab);
+    }
+
+    private Chunk lend(Slab slab) {
+        keptBytes -= slab.chunkBytes;
+        if (slab.free.size() == 1) {
+            withFree(slab.chunkBytes).remove(slab);
         }
-        keptBytes += bytes;
-        kept.computeIfAbsent(bytes, _ -> new ArrayDeque<>()).push(chunk);
-        return true;
+        return slab.free.pop();
+    }
+
+    private void forget(Slab slab) {
+        withFree(slab.chunkBytes).remove(slab);
+        keptBytes -= slab.chunks * slab.chunkBytes;
+    }
+
+    private SequencedSet<Slab> withFree(long chunkBytes) {
+        return slabs.computeIfAbsent(chunkBytes, _ -> new LinkedHashSet<>());
     }
 }

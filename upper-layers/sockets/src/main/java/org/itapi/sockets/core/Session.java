@@ -221,7 +221,11 @@ final class Session {
             return 0;
         }
         if (stream.available() > 0) {
-            return stream.read(sink);
+            try {
+                return stream.read(sink);
+            } catch (InternalError e) {
+                throw Errors.badAddress(e);
+            }
         }
         if (stage == Stage.ENDED && !stream.isInputDone()) {
             throw Errors.reset(cause());
@@ -252,6 +256,8 @@ final class Session {
         } catch (ItException e) {
             owner.fail(e);
             throw Errors.reset(e);
+        } catch (InternalError e) {
+            throw Errors.badAddress(e);
         }
         return done;
     }
