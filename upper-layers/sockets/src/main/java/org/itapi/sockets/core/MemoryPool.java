@@ -3,10 +3,9 @@ package org.itapi.sockets.core;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedSet;
 import java.util.Set;
@@ -111,7 +110,10 @@ final class MemoryPool {
         List<Slab> unused;
         synchronized (this) {
             closed = true;
-            unused = slabs.values().stream().flatMap(Set::stream).filter(Slab::isUnused).toList();
+            unused = slabs.values().stream()
+                    .flatMap(Set::stream)
+                    .filter(Slab::isUnused)
+                    .toList();
             unused.forEach(this::forget);
         }
         unused.forEach(slab -> slab.arena.close());
