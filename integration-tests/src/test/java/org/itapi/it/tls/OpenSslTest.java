@@ -26,6 +26,7 @@ import org.itapi.testing.Child;
 import org.itapi.testing.Deadline;
 import org.itapi.testing.Node;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -84,6 +85,7 @@ class OpenSslTest {
 
     @ParameterizedTest
     @ValueSource(strings = {"rsa:2048", "rsa-pss -pkeyopt rsa_keygen_bits:2048", "ed25519"})
+    @Tag("slow")
     void otherKindsOfKeyWork(String kind) throws Exception {
         issue(kind, "other-");
         assertConnects(pem("other-cert.pem", "other-key.pem"));

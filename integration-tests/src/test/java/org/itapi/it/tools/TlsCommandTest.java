@@ -42,6 +42,7 @@ class TlsCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void settingsTurnTlsOnWithoutFlags() throws Exception {
         String properties = tls.replaceAll("--tls-(\\w+) ", "-Ditapi.tls.$1=").strip();
         try (var server = Launched.itapi(List.of(properties.split(" ", -1)), "ping -s -p 0 --adapter iwarp")) {

@@ -14,6 +14,7 @@ final class Negotiated {
         terms.put("inbound_read_depth", Integer.toString(info.inboundReadDepth()));
         terms.put("outbound_read_depth", Integer.toString(info.outboundReadDepth()));
         info.peerUser().ifPresent(user -> terms.put("peer_user", Integer.toUnsignedString(user)));
+        info.peerIdentity().ifPresent(identity -> terms.put("tls_peer", identity.toString()));
         info.iwarp().ifPresent(iwarp -> {
             terms.put("revision", iwarp.revision().name());
             terms.put("crc", Boolean.toString(iwarp.crc()));
