@@ -123,6 +123,14 @@ public final class IwarpOptions {
         return values.crc != null ? values.crc : revision() == Revision.RDMAC || Settings.IWARP_CRC.get();
     }
 
+    /** Tells whether this side asks for CRC on a TLS connection, which has a stronger check. By default it does not. */
+    public boolean crcOverTls() {
+        return crc()
+                && (values.crc != null
+                        || revision() == Revision.RDMAC
+                        || Settings.IWARP_CRC.given().isPresent());
+    }
+
     /** Sets whether this side asks for markers in what it receives. It sends them whenever the peer asks. */
     public IwarpOptions withMarkers(boolean markers) {
         return new IwarpOptions(values.with(v -> v.markers = markers));

@@ -30,7 +30,7 @@ final class TlsRows {
         for (String operation : List.of("send", "write", "read")) {
             rows.add(new Row(
                             "iwarp-tls-" + operation,
-                            "1 MiB " + operation + " over TLS, CRC on",
+                            "1 MiB " + operation + " over TLS",
                             Metric.BANDWIDTH,
                             own.fresh("iwarp", operation + "-bw", MIB, tls))
                     .against(others.tlsSocket(folder))

@@ -50,12 +50,12 @@ final class IwarpQueuePair extends Connection {
 
     IwarpQueuePair(IwarpDevice device, SoftZone zone, QueuePairOwner owner) {
         super(device, zone, owner);
-        offer = offer(true);
+        offer = offer(true, false);
     }
 
-    private Offer offer(boolean negotiateDepths) {
+    private Offer offer(boolean negotiateDepths, boolean tls) {
         return Terms.offer(
-                options,
+                tls ? options.withCrc(options.crcOverTls()) : options,
                 owner.options().inboundReadDepth().orElseThrow(),
                 owner.options().outboundReadDepth().orElseThrow(),
                 negotiateDepths);
@@ -133,7 +133,7 @@ final class IwarpQueuePair extends Connection {
     public void accept(IncomingConnection incoming, byte[] privateData) {
         var handshake = (Handshake) incoming;
         options = owner.options().iwarp().orElse(handshake.options);
-        offer = offer(true);
+        offer = offer(true, handshake.stream.usesTls());
         StartupFrame request = handshake.request();
         StartupFrame reply = offer.reply(request, Kind.REPLY, privateData);
         Terms.requireFit(reply);
@@ -160,7 +160,7 @@ final class IwarpQueuePair extends Connection {
 
     private void prepareRequest(ConnectOptions connect) {
         connectOptions = connect;
-        offer = offer(connect.readDepthNegotiation());
+        offer = offer(connect.readDepthNegotiation(), device.tls(connect.tls()).isPresent());
         Terms.requireFit(offer.request(connect.privateData()));
     }
 

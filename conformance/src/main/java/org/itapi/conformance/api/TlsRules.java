@@ -29,6 +29,7 @@ import org.itapi.ConnectOptions;
 import org.itapi.ConnectionRequest;
 import org.itapi.Counter;
 import org.itapi.EventDispatcher;
+import org.itapi.IwarpOptions;
 import org.itapi.ListenOptions;
 import org.itapi.PeerAttributes;
 import org.itapi.PeerAttributes.Admission;
@@ -316,6 +317,25 @@ final class TlsRules extends ApiRules {
         refused(Status.UNSUPPORTED, () -> a.adapter().peers().put(PeerMatch.name(SERVER), ALLOW), Capability.TLS);
         refused(Status.UNSUPPORTED, () -> a.adapter().peers().put(self(), ALLOW.withAuthentication()), Capability.TLS);
         pair.connect().sync();
+    }
+
+    @ParameterizedTest(name = "set: {0}")
+    @ValueSource(booleans = {false, true})
+    @Rule(
+            id = "TLS-12",
+            source = "IwarpOptions.crcOverTls",
+            text = "A TLS connection has CRC only if a side has set it.",
+            needs = {Capability.TLS, Capability.IWARP_OPTIONS})
+    void crc(boolean set) {
+        IwarpOptions plain = IwarpOptions.defaults();
+        assumeFalse(plain.crcOverTls(), "A setting asks for CRC.");
+        open(client(), server());
+        a.use(DEFAULTS.withIwarp(set ? plain.withCrc(true) : plain));
+        b.use(DEFAULTS.withIwarp(plain));
+        pair.connect().sync();
+        assertEquals(
+                set,
+                b.endpoint().connection().orElseThrow().iwarp().orElseThrow().crc());
     }
 
     private void open(TlsOptions client, TlsOptions server) {

@@ -38,7 +38,7 @@ class SocketsOverTlsTest {
                 var rdma = RdmaSockets.on(adapter);
                 ServerSocket server = rdma.serverSocketFactory().createServerSocket(0, 50, Node.LOOPBACK);
                 var relay = new RecordRelay((InetSocketAddress) server.getLocalSocketAddress());
-                var client = (RdmaSocket) rdma.socketFactory()
+                var client = rdma.socketFactory()
                         .createSocket(Node.LOOPBACK, relay.address().getPort());
                 var accepted = (RdmaSocket) server.accept()) {
             LocalMemoryRegion exposed = accepted.expose(payload.length, Access.REMOTE_WRITE);

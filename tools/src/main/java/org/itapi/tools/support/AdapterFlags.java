@@ -37,7 +37,7 @@ public final class AdapterFlags {
     @Nullable
     String name;
 
-    @Option(names = "--crc", negatable = true, description = "iwarp: ask for CRC. On by default.")
+    @Option(names = "--crc", negatable = true, description = "iwarp: ask for CRC. On by default, but not with TLS.")
     @Nullable
     Boolean crc;
 
