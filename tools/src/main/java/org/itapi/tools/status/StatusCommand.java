@@ -76,7 +76,7 @@ public final class StatusCommand implements Callable<Integer> {
                 try {
                     print(out, target.adapters(most, wanted));
                 } catch (CommandFailure e) {
-                    if (ProcessHandle.of(pid).isPresent()) {
+                    if (!endsSoon()) {
                         throw e;
                     }
                     command.commandLine().getErr().println("Process " + pid + " has ended.");
@@ -87,7 +87,13 @@ public final class StatusCommand implements Callable<Integer> {
         return ExitCode.OK;
     }
 
-    /** Spells an address as a status does. */
+    /** A JVM closes its sockets a moment before it is gone. */
+private boolean endsSoon() throws InterruptedException {
+ for (int i = 0; i < 100 && ProcessHandle.of(pid).isPresent(); i++) { Thread.sleep(50); }
+ return ProcessHandle.of(pid).isEmpty();
+}
+
+/** Spells an address as a status does. */
     private static String literal(String given) {
         boolean hasPort = Addresses.isHostAndPort(given);
         InetAddress address = hasPort ? Addresses.parse(given).getAddress() : Addresses.resolve(given);
