@@ -19,6 +19,11 @@ final class Lookup implements CmEvent.Handler {
 
     private record Reply(DatagramAddress address, CmEvent event) implements ServiceReply {
         @Override
+        public String toString() {
+            return "ServiceReply[" + address() + ", " + privateData().length + " bytes of private data]";
+        }
+
+        @Override
         public byte[] privateData() {
             return event.privateData();
         }

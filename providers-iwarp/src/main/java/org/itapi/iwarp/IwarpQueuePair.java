@@ -291,7 +291,10 @@ final class IwarpQueuePair extends Connection {
         }
         if (offer.revision() == 2 && tcp.input.isEmpty() && life.reactsTo(Event.REVISION_REFUSED)) {
             Sockets.LOG.log(
-                    System.Logger.Level.DEBUG, "{0} hung up on MPA revision 2; trying revision 1", tcp.remote());
+                    System.Logger.Level.DEBUG,
+                    "{0} hung up on MPA revision 2 from {1}; trying revision 1",
+                    tcp.remote(),
+                    tcp.local());
             offer = offer.plain();
             fire(Event.REVISION_REFUSED);
         } else {

@@ -44,6 +44,11 @@ final class OutgoingLookup implements Route.Watcher {
         }
 
         @Override
+        public String toString() {
+            return "ServiceReply[" + address() + ", " + privateData().length + " bytes of private data]";
+        }
+
+        @Override
         public DatagramAddress address() {
             return address;
         }

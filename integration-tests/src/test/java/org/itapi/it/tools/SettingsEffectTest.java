@@ -143,6 +143,21 @@ class SettingsEffectTest {
     }
 
     @Test
+    void fabricSettingsFillWhatTheCodeLeftOpen() {
+        set("itapi.traffic-class", "104");
+        set("itapi.retry-count", "3");
+        set("itapi.adapter", "RoCE");
+        try (var node = new Node("roce");
+                var chosen = InterfaceAdapter.open()) {
+            EndpointOptions options =
+                    node.endpoint(Node.patient().withRetryCount(7)).options();
+            assertEquals(OptionalInt.of(104), options.trafficClass());
+            assertEquals(OptionalInt.of(7), options.retryCount());
+            assertEquals("roce", chosen.name());
+        }
+    }
+
+    @Test
     void everySettingOfOurProvidersIsInTheTable() {
         List<String> rows = Settings.rows().stream().map(Setting::name).toList();
         for (Provider provider : ServiceLoader.load(Provider.class)) {

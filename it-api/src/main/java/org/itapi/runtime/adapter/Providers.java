@@ -43,7 +43,7 @@ public final class Providers {
                     "Using adapter {0}, named by {1}",
                     named,
                     Settings.ADAPTER.source().orElse("a setting"));
-            return named;
+            return asSpelledByItsProvider(named, providers);
         }
         for (Provider provider : providers) {
             for (AdapterInfo info : provider.adapters()) {
@@ -57,6 +57,16 @@ public final class Providers {
             }
         }
         throw unavailable("No adapter has a port that is up and has an address.");
+    }
+
+    /** Only the provider's part is matched in any case, since devices may differ by theirs. */
+    private static String asSpelledByItsProvider(String typed, List<Provider> providers) {
+        String first = typed.split(":", -1)[0];
+        List<String> names = providers.stream()
+                .map(Provider::name)
+                .filter(first::equalsIgnoreCase)
+                .toList();
+        return names.size() == 1 ? names.getFirst() + typed.substring(first.length()) : typed;
     }
 
     /** A card's port is often up with no address but a link-local one, and then every connect fails. */

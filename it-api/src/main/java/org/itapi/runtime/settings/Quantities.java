@@ -37,7 +37,7 @@ public final class Quantities {
         String lower = text.toLowerCase(Locale.ROOT);
         try {
             if (lower.startsWith("p")) {
-                return Optional.of(Duration.parse(text));
+                return Optional.of(Duration.parse(text)).filter(time -> !time.isNegative());
             }
             if (lower.equals("0")) {
                 return Optional.of(Duration.ZERO);

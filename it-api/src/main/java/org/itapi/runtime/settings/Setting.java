@@ -115,8 +115,10 @@ public final class Setting<T> {
             return new Reading<>(Optional.empty(), null, null);
         }
         Optional<T> value = syntax.reader().apply(text);
-        String problem =
-                value.isPresent() ? null : "The setting " + source + " is '" + text + "'. Give " + expected() + ".";
+        String problem = value.isPresent()
+                ? null
+                : "The setting " + source + " is '" + text.replace("\r", "\\r").replace("\n", "\\n") + "'. Give "
+                        + expected() + ".";
         return new Reading<>(value, source, problem);
     }
 

@@ -30,6 +30,11 @@ final class Lookup {
     @SuppressWarnings("ArrayRecordComponent") // Never compared, and copied on the way out.
     private record Reply(DatagramAddress address, byte[] data) implements ServiceReply {
         @Override
+        public String toString() {
+            return "ServiceReply[" + address() + ", " + privateData().length + " bytes of private data]";
+        }
+
+        @Override
         public byte[] privateData() {
             return data.clone();
         }

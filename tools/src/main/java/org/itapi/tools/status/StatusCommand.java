@@ -88,12 +88,14 @@ public final class StatusCommand implements Callable<Integer> {
     }
 
     /** A JVM closes its sockets a moment before it is gone. */
-private boolean endsSoon() throws InterruptedException {
- for (int i = 0; i < 100 && ProcessHandle.of(pid).isPresent(); i++) { Thread.sleep(50); }
- return ProcessHandle.of(pid).isEmpty();
-}
+    private boolean endsSoon() throws InterruptedException {
+        for (int i = 0; i < 100 && ProcessHandle.of(pid).isPresent(); i++) {
+            Thread.sleep(50);
+        }
+        return ProcessHandle.of(pid).isEmpty();
+    }
 
-/** Spells an address as a status does. */
+    /** Spells an address as a status does. */
     private static String literal(String given) {
         boolean hasPort = Addresses.isHostAndPort(given);
         InetAddress address = hasPort ? Addresses.parse(given).getAddress() : Addresses.resolve(given);
