@@ -83,10 +83,13 @@ final class ExecutorSide implements ExecutorPlugin {
             throw new IllegalStateException(reason + ".");
         });
         BlockManager blocks = SparkEnv.get().blockManager();
+        // In local mode there are no peers, and no ID yet. PluginContext.hostname() throws on any other executor.
+        InetAddress host = plugin.executorID().equals("driver")
+                ? InetAddress.getLoopbackAddress()
+                : InetAddress.getByName(blocks.blockManagerId().host());
         return Transport.open(
                 Settings.of(plugin.conf()),
-                // PluginContext.hostname() throws on an executor.
-                InetAddress.getByName(blocks.blockManagerId().host()),
+                host,
                 block -> find(blocks, block),
                 executor -> Optional.of((String) plugin.ask(new String[] {DriverSide.FIND, executor}))
                         .filter(text -> !text.isEmpty())

@@ -17,6 +17,10 @@ import scala.Tuple2;
 
 /** A Spark master and driver in this process, and two executors of one core in processes of their own, on loopback. */
 final class Cluster implements AutoCloseable {
+    /** Most of a test's time is the start of its executors. */
+    private static final String QUICK_START =
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -XX:-BytecodeVerificationRemote";
+
     final JavaSparkContext spark;
 
     Cluster(SparkConf conf) {
@@ -43,7 +47,7 @@ final class Cluster implements AutoCloseable {
                 .set("spark.executorEnv.SPARK_SCALA_VERSION", "2.13")
                 .set("spark.executorEnv.JAVA_HOME", System.getProperty("java.home"))
                 .set("spark.executor.extraClassPath", prepareHome())
-                .set("spark.executor.extraJavaOptions", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC");
+                .set("spark.executor.extraJavaOptions", QUICK_START);
     }
 
     /** Runs a call once in each executor. Both must be idle, so that each is given one task. */

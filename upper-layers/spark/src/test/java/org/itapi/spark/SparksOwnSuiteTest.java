@@ -36,7 +36,7 @@ class SparksOwnSuiteTest {
     private void run(String name) {
         adapter = adapter.equals("shm") ? "iwarp" : "shm";
         Observed.take();
-        assertTrue(Runner.run(new String[] {"-s", Suite.class.getName(), "-t", name, "-oWDFQMHLP"}), "See above");
+        assertTrue(Runner.run(new String[] {"-s", Suite.class.getName(), "-t", name, "-oWDF"}), "See above");
         Observed.Totals totals = Observed.take();
         System.out.printf("  %s: %d of %d remote bytes by RDMA%n", adapter, totals.byRdma, totals.remoteBytes);
         assertEquals(0, totals.bySpark, "Bytes by Spark's transport");

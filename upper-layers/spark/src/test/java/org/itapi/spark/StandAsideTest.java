@@ -55,6 +55,14 @@ class StandAsideTest {
         assertLoggedOnce("cannot open its adapter. ADAPTER_UNAVAILABLE");
     }
 
+    @Test
+    void localModeIsNoObstacle() throws IOException {
+        try (var spark = new JavaSparkContext("local[1]", "itapi", Cluster.conf("iwarp"))) {
+            assertEquals(Shuffles.expected(2, 2, 1, 10), Shuffles.checksum(Shuffles.random(spark, 2, 2, 1, 10)));
+        }
+        assertLoggedOnce("Serving shuffle blocks with adapter iwarp");
+    }
+
     private void assertLoggedOnce(String text) throws IOException {
         List<String> lines = Files.readAllLines(LOG);
         List<String> own = lines.subList(earlierLines, lines.size());
