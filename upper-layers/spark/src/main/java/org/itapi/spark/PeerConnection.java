@@ -131,17 +131,20 @@ final class PeerConnection implements Channel.Owner {
             return;
         }
         var refused = new BitSet();
-        for (int i = 0; i < reply.places().size(); i++) {
-            RemoteBuffer place = reply.places().get(i);
-            Lease sink = place.length() == 0 ? null : sinks.take(place.length());
-            int block = i;
-            if (sink != null) {
-                channel().read(sink, place, filled -> arrived(reply.slot(), batch, block, filled));
-            } else if (settle(reply.slot(), batch, block)) {
-                refused.set(block);
+        try {
+            for (int i = 0; i < reply.places().size(); i++) {
+                RemoteBuffer place = reply.places().get(i);
+                Lease sink = place.length() == 0 ? null : sinks.take(place.length());
+                int block = i;
+                if (sink != null) {
+                    channel().read(sink, place, filled -> arrived(reply.slot(), batch, block, filled));
+                } else if (settle(reply.slot(), batch, block)) {
+                    refused.set(block);
+                }
             }
+        } finally {
+            batch.decline(refused);
         }
-        batch.decline(refused);
         fillSlots();
     }
 
