@@ -19,12 +19,17 @@ import scala.Tuple2;
 final class Cluster implements AutoCloseable {
     /** Most of a test's time is the start of its executors. */
     private static final String QUICK_START =
-            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m -XX:-BytecodeVerificationRemote";
+            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m";
 
     final JavaSparkContext spark;
 
     Cluster(SparkConf conf) {
         spark = new JavaSparkContext(conf.setMaster("local-cluster[2,1,1024]").setAppName("itapi"));
+        if (spark.sc().getExecutorIds().size() < 2) {
+            // Spark would start them again for ever.
+            spark.close();
+            throw new IllegalStateException("The executors did not start. Their output is in $SPARK_HOME/work.");
+        }
     }
 
     /** Returns the settings of a cluster with the plug-in. */
@@ -43,7 +48,7 @@ final class Cluster implements AutoCloseable {
                 // The first job waits for both executors.
                 .set("spark.cores.max", "2")
                 .set("spark.scheduler.minRegisteredResourcesRatio", "1")
-                .set("spark.scheduler.maxRegisteredResourcesWaitingTime", "5m")
+                .set("spark.scheduler.maxRegisteredResourcesWaitingTime", "2m")
                 .set("spark.executorEnv.SPARK_SCALA_VERSION", "2.13")
                 .set("spark.executorEnv.JAVA_HOME", System.getProperty("java.home"))
                 .set("spark.executor.extraClassPath", prepareHome())
