@@ -65,6 +65,11 @@
         <artifactId>itapi-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
+      <dependency>
+        <groupId>org.itapi</groupId>
+        <artifactId>itapi-spark</artifactId>
+        <version>${project.version}</version>
+      </dependency>
     </dependencies>
   </dependencyManagement>
 

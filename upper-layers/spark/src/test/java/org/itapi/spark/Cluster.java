@@ -18,8 +18,7 @@ import scala.Tuple2;
 /** A Spark master and driver in this process, and two executors of one core in processes of their own, on loopback. */
 final class Cluster implements AutoCloseable {
     /** Most of a test's time is the start of its executors. */
-    private static final String QUICK_START =
-            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m";
+    private static final String QUICK_START = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m";
 
     final JavaSparkContext spark;
 
