@@ -32,6 +32,7 @@ final class Child implements AutoCloseable {
             "org.itapi.kit.SoftDevice",
             "org.itapi.shm.ShmProvider",
             "org.itapi.iwarp.IwarpProvider",
+            "org.itapi.roce.RoceProvider",
             "org.itapi.examples.LogReplica",
             "com.lmax.disruptor.RingBuffer",
             Child.class.getName());
