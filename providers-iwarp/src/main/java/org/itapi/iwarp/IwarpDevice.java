@@ -10,6 +10,7 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -34,6 +35,7 @@ import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
+import org.itapi.kit.capture.PcapWriter;
 import org.itapi.kit.datagram.UdpTransport;
 import org.itapi.kit.poll.ReadySet;
 import org.itapi.spi.Acceptor;
@@ -83,11 +85,7 @@ final class IwarpDevice extends SoftDevice implements ReadySet.Source {
             return new IwarpDevice(options, owner, reactor, file == null ? null : new PcapFile(file));
         } catch (IOException e) {
             reactor.close();
-            throw new ItException(
-                    Status.STORAGE_ERROR,
-                    "Cannot write the capture file %s (%s). Name one in a folder that you can write to."
-                            .formatted(file, e),
-                    e);
+            throw PcapWriter.cannotWrite(Objects.requireNonNull(file), e);
         }
     }
 

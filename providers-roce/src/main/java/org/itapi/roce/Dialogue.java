@@ -241,7 +241,11 @@ final class Dialogue {
 
     /** @param fault what to end with, if the event ends the connection */
     void fire(Event event, @Nullable Fault fault) {
-        perform(step(event), fault);
+        State before = state;
+        Action action = step(event);
+        if (action != Action.NONE || state != before) {
+            perform(action, fault);
+        }
     }
 
     private Action step(Event event) {

@@ -23,6 +23,7 @@ import org.jspecify.annotations.Nullable;
  * address that the peer has only named. It moves once. The endpoint's lock guards it.
  */
 final class Paths implements Wire {
+    private static final long OVERDUE_NS = 100_000_000;
     private static final long PROBE_NS = 200_000_000;
 
     final int partition;
@@ -36,6 +37,7 @@ final class Paths implements Wire {
     private Route route;
     private @Nullable Route alternate;
     private long probedNs = Long.MIN_VALUE / 2;
+    private long knockedNs = Long.MIN_VALUE / 2;
     private @Nullable Frame outgoing;
     private @Nullable IOException lastError;
 
@@ -104,6 +106,14 @@ final class Paths implements Wire {
                 : Math.max(awaitedSinceNs, probedNs) + PROBE_NS;
     }
 
+    /** Has the route knock, now and then, while an answer is long overdue. */
+    void knockIfOverdue(long awaitedSinceNs, long nowNs) {
+        if (nowNs - OVERDUE_NS >= awaitedSinceNs && nowNs - knockedNs >= PROBE_NS) {
+            knockedNs = nowNs;
+            route.knockSoon();
+        }
+    }
+
     void probe(ReliableConnection transport, long nowNs) {
         probedNs = nowNs;
         Route second = Objects.requireNonNull(alternate);
@@ -153,7 +163,7 @@ final class Paths implements Wire {
     Failure silence(long silenceNs) {
         return Failure.of(
                 Status.PEER_LOST,
-                "%s has not answered for %d ms%s. Check that it runs and that the path carries packets of %d bytes, or raise the peer timeout."
+                "%s has not answered for %d ms%s. Check that it runs and that the path carries packets of %d bytes (or set itapi.roce.mtu lower), or raise the peer timeout."
                         .formatted(
                                 Loopback.shown(route.remote.address()).getHostAddress(),
                                 silenceNs / 1_000_000,

@@ -3,6 +3,7 @@ package org.itapi.roce;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadLocalRandom;
 import org.itapi.AdapterInfo;
@@ -41,22 +42,30 @@ final class RoceDevice extends SoftDevice {
     /** A visit to a pair with nothing to do is a few loads: one of them reads the socket for all. */
     private static final int POLLED_PAIRS = 1024;
 
+    private static final List<String> MTUS = List.of("256", "512", "1024", "2048", "4096");
+
     final Station station;
     final long guid = Guid.of(LocalId.random());
     final Lingering lingering = new Lingering();
     final DeviceOwner owner;
+    final int mostMtu;
 
-    private RoceDevice(AdapterOptions options, DeviceOwner owner, SocketReactor reactor, @Nullable Capture capture) {
+    private RoceDevice(AdapterOptions options, DeviceOwner owner, int mostMtu, SocketReactor reactor, @Nullable Capture capture) {
         super(RoceProvider.NAME, options, owner, reactor, POLLED_PAIRS, KeyMirror.NONE);
         this.owner = owner;
+ this.mostMtu = mostMtu;
         station = new Station(progress(), reactor, owner, capture, Manager::take);
     }
 
     static RoceDevice open(AdapterOptions options, DeviceOwner owner) {
+        String mtu = options.settings().getOrDefault(RoceProvider.MTU, "4096").strip();
+        if (!MTUS.contains(mtu)) {
+            throw new ItException(Status.INVALID_ARGUMENT, "The roce setting 'mtu' is '%s'. Use one of %s.".formatted(mtu, MTUS));
+        }
         var reactor = new SocketReactor();
         try {
             return new RoceDevice(
-                    options, owner, reactor, options.capture().map(Capture::new).orElse(null));
+                    options, owner, Integer.parseInt(mtu), reactor, options.capture().map(Capture::new).orElse(null));
         } catch (RuntimeException e) {
             reactor.close();
             throw e;
@@ -87,7 +96,7 @@ final class RoceDevice extends SoftDevice {
     @Override
     public PathInfo path(InetAddress destination) {
         InetAddress source = Links.sourceFor(destination);
-        return new RocePath(source, destination, Links.pathMtu(source), 0, 0, Partition.DEFAULT);
+        return new RocePath(source, destination, Math.min(mostMtu, Links.pathMtu(source)), 0, 0, Partition.DEFAULT);
     }
 
     @Override

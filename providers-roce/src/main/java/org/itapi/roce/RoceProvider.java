@@ -2,6 +2,7 @@ package org.itapi.roce;
 
 import java.util.List;
 import java.util.ServiceLoader;
+import java.util.Set;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.ItException;
@@ -13,6 +14,7 @@ import org.itapi.spi.Provider;
 /** Provides the adapter {@code roce}, which needs nothing but UDP port 4791. */
 public final class RoceProvider implements Provider {
     static final String NAME = "roce";
+    static final String MTU = "mtu";
 
     /** For {@link ServiceLoader}. */
     public RoceProvider() {}
@@ -31,6 +33,11 @@ public final class RoceProvider implements Provider {
     @Override
     public List<AdapterInfo> adapters() {
         return List.of(RoceInfo.now());
+    }
+
+    @Override
+    public Set<String> settings() {
+        return Set.of(MTU);
     }
 
     @Override

@@ -126,6 +126,7 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
         } finally {
             from.release();
         }
+        paths.mtu = Math.min(paths.mtu, device.mostMtu);
         PathInfo second = connectOptions.alternatePath().orElse(null);
         if (second != null) {
             Attachment other = device.station.attach(second.source());
@@ -434,6 +435,7 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
         if (rc == null || !isFlowing()) {
             return;
         }
+        paths.knockIfOverdue(rc.awaitedSinceNs(), nowNs);
         if (nowNs >= paths.probeAtNs(rc.awaitedSinceNs())) {
             paths.probe(rc, nowNs);
         }

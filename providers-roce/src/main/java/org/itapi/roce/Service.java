@@ -11,6 +11,7 @@ import org.itapi.ItException;
 import org.itapi.ListenOptions;
 import org.itapi.Status;
 import org.itapi.kit.SoftInfo;
+import org.itapi.roce.mad.Guid;
 import org.itapi.roce.mad.IpHeader;
 import org.itapi.roce.mad.Mad;
 import org.itapi.roce.mad.Message;
@@ -161,15 +162,13 @@ final class Service implements Acceptor {
                         Status.PROTOCOL_ERROR,
                         "names other addresses than its packet has. RoCE does not pass through NAT.");
             }
-            if (request.mtu() > frame.socket.mtu) {
-                // No failure: an adapter of ours now tries the next smaller one.
-                Station.LOG.log(
-                        System.Logger.Level.DEBUG,
-                        "{0} asked for the MTU {1}, and the link has {2}",
-                        frame.origin(),
-                        request.mtu(),
-                        frame.socket.mtu);
-                return Manager.refusal(mad, Rejection.MTU);
+            int mtu = Math.min(frame.socket.mtu, device.mostMtu);
+            if (request.mtu() > mtu) {
+                // An adapter of ours tries the next smaller one by itself.
+                return Guid.isItapi(request.end().guid())
+                        ? Manager.refusal(mad, Rejection.MTU)
+                        : fail(frame, mad, Rejection.MTU, Status.LIMIT_EXCEEDED,
+                                "asks for the path MTU %d, and this side has %d. Give both links the same MTU.".formatted(request.mtu(), mtu));
             }
         }
         if (pending.get() >= options.handshakeLimit()) {

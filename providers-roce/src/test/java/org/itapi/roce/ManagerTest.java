@@ -9,6 +9,7 @@ import java.net.BindException;
 import java.net.DatagramSocket;
 import java.net.InetSocketAddress;
 import java.util.List;
+import org.itapi.AdapterOptions;
 import org.itapi.AsyncEvent;
 import org.itapi.ConnectOptions;
 import org.itapi.ConnectionEvent;
@@ -186,6 +187,20 @@ class ManagerTest {
         peer.connect(node, address, node.endpoint(Node.patient()));
         node.expect(ConnectionEvent.Kind.ESTABLISHED);
         hangUp();
+    }
+
+    @Test
+    void theMtuSettingOfEitherSideLimitsThePath() {
+        try (var small = new Node("roce", AdapterOptions.defaults().withSetting("mtu", "512"))) {
+            for (List<Node> ends : List.of(List.of(node, small), List.of(small, node))) {
+                Endpoint endpoint = ends.getFirst().endpoint(Node.patient());
+                Node server = ends.getLast();
+                ends.getFirst().connect(endpoint, server, server.listen(), server.endpoint(Node.patient()));
+                assertEquals(512, endpoint.connection().orElseThrow().path().orElseThrow().mtu());
+            }
+        }
+        AdapterOptions odd = AdapterOptions.defaults().withSetting("mtu", "1500");
+        assertEquals(Status.INVALID_ARGUMENT, assertThrows(ItException.class, () -> new Node("roce", odd)).status());
     }
 
     @Test

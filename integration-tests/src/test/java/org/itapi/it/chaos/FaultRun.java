@@ -36,7 +36,7 @@ final class FaultRun implements AutoCloseable {
         /** The peer stops this process, and lets it go on. */
         BE_STOPPED(5),
         STOP_AND_DISCONNECT(12),
-        /** On shm, which has no network to reset, this closes the endpoint instead. */
+        /** Where there is no TCP stream to reset, this closes the endpoint instead. */
         RESET(12),
         CLOSE_ENDPOINT(10),
         CLOSE_REGION(10),
@@ -184,7 +184,7 @@ final class FaultRun implements AutoCloseable {
     }
 
     private void reset() throws IOException {
-        if (adapter.equals("shm")) {
+        if (!adapter.equals("iwarp")) {
             inject(Fault.CLOSE_ENDPOINT);
             return;
         }

@@ -14,7 +14,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LateReceiveTest {
     /** The adapter's thread must take the waiting message over, although no further byte arrives to wake it. */
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void aReceivePostedAfterTheLastPollTakesTheWaitingMessage(String adapter) {
         try (var client = new Node(adapter);
                 var server = new Node(adapter)) {

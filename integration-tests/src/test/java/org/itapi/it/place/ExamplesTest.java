@@ -28,7 +28,7 @@ class ExamplesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void aSecondWriterAppendsWhereTheFirstStopped(String adapter, @TempDir Path folder) throws Exception {
         Path file = folder.resolve("copy.log");
         try (var replica = new Child(programs.java(LogReplica.class, adapter, "127.0.0.1", 0, file, "127.0.0.1"))) {
@@ -48,7 +48,7 @@ class ExamplesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void theDatagramIsEchoed(String adapter) throws Exception {
         assertEquals(List.of("The echo: hello"), run(DatagramEcho.class, adapter, "127.0.0.1"));
     }

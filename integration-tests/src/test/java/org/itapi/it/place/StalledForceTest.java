@@ -86,7 +86,7 @@ class StalledForceTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void aStalledForceHoldsOnlyItsOwnConnectionAndAFailedOneCommitsNothing(String name) throws Exception {
         Path file = gate.resolve("copy.log");
         ProcessBuilder command = programs.java(BusyReplica.class, name, file);

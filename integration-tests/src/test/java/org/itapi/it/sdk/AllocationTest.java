@@ -63,7 +63,7 @@ class AllocationTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void refilledListsWithGathersAndStoredRemoteBuffers(String adapter) {
         try (var client = new Node(adapter);
                 var server = new Node(adapter)) {

@@ -25,7 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** With the thread's interrupt flag set, a call that does not wait works, and the flag stays set. */
 class InterruptFlagTest {
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void callsThatDoNotWaitWork(String adapter, @TempDir Path folder) {
         assertFalse(flagged(InterfaceAdapter::list).isEmpty());
         try (Node client = flagged(() -> new Node(adapter));

@@ -35,16 +35,19 @@ class RstreamLab {
     void rstreamIsAPeerOnRoceAndFromSiw() throws Exception {
         List<Run> iwarp = runs(7100);
         List<Run> roce = runs(7200);
+        List<Run> udp = runs(7300);
         String output = LabRun.guest(rstreams(iwarp, "$LAB_GUEST", "$LAB_HOST")
+                        + "rdma link delete siw0; rdma link add rxe1 type rxe netdev eth0\n"
+                        + rstreams(udp, "$LAB_GUEST", "$LAB_HOST")
                         + PEER + " verbs:rxe0 $LAB_ROCE $LAB_ROCE " + arguments(roce) + " & java=$!\n"
                         + rstreams(roce, "$LAB_ROCE", "$LAB_ROCE") + "wait $java")
-                .host(PEER + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp))
+                .host(PEER + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp) + "\n" + PEER + " roce $LAB_HOST $LAB_GUEST " + arguments(udp))
                 .timeout(Duration.ofMinutes(4))
                 .run()
                 .orFail();
 
         assertFalse(output.contains("verification failed"), output);
-        for (List<Run> runs : List.of(iwarp, roce)) {
+        for (List<Run> runs : List.of(iwarp, udp, roce)) {
             for (Run run : runs) {
                 int bytes = 16 + run.size * run.count * run.iterations;
                 assertTrue(

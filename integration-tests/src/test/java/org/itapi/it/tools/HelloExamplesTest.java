@@ -11,7 +11,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 class HelloExamplesTest {
     @ParameterizedTest
-    @CsvSource({"shm,class path", "shm,module path", "iwarp,class path", "iwarp,module path"})
+    @CsvSource({"shm,class path", "shm,module path", "iwarp,class path", "iwarp,module path", "roce,module path"})
     void theClientWritesIntoTheServersMemory(String adapter, String path) throws Exception {
         String arguments = adapter + " 127.0.0.1 " + ScriptedPeer.freePort(adapter);
         try (var server = launch(path, HelloServer.class, arguments)) {

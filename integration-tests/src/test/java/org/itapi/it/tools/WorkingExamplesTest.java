@@ -26,7 +26,7 @@ class WorkingExamplesTest {
     Path folder;
 
     @ParameterizedTest
-    @CsvSource({"shm, 20000003", "iwarp, 20000003", "shm, 0"})
+    @CsvSource({"shm, 20000003", "iwarp, 20000003", "roce, 20000003", "shm, 0"})
     void theFileCopyArrivesWholeWithItsChecksum(String adapter, int size) throws Exception {
         byte[] content = new byte[size];
         new Random(size).nextBytes(content);
@@ -50,7 +50,7 @@ class WorkingExamplesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void theStoreKeepsCollidingKeysAcrossClients(String adapter) throws Exception {
         try (var server = Launched.onClassPath(KeyValueStore.class, "serve " + adapter + " 127.0.0.1 0")) {
             String ask = "ask " + adapter + " 127.0.0.1 " + server.awaitPort();
@@ -67,7 +67,7 @@ class WorkingExamplesTest {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"shm", "iwarp"})
+    @ValueSource(strings = {"shm", "iwarp", "roce"})
     void theRpcServerAnswersManyClients(String adapter) throws Exception {
         try (var server = Launched.onClassPath(Rpc.class, "serve " + adapter + " 127.0.0.1 0")) {
             Run load = run(Rpc.class, "call " + adapter + " 127.0.0.1 " + server.awaitPort() + " 40 100")

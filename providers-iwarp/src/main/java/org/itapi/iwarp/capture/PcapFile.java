@@ -1,21 +1,14 @@
 package org.itapi.iwarp.capture;
 
-import java.io.FileOutputStream;
 import java.io.IOException;
-import java.io.OutputStream;
-import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Instant;
-import java.time.temporal.ChronoField;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.itapi.iwarp.mpa.FpduCutter;
-import org.itapi.runtime.jvm.GuardedLogger;
+import org.itapi.kit.capture.PcapWriter;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,10 +23,7 @@ public final class PcapFile implements AutoCloseable {
         int write(ByteBuffer bytes) throws IOException;
     }
 
-    private static final System.Logger LOG = new GuardedLogger(PcapFile.class.getName());
-    private static final int LINK_TYPE_RAW_IP = 101;
     private static final int MAX_PAYLOAD = 65_480;
-    private static final int RECORD_HEADER = 16;
     private static final int TCP_HEADER = 20;
     private static final int TCP = 6;
     private static final int FIN = 0x01;
@@ -42,28 +32,12 @@ public final class PcapFile implements AutoCloseable {
     private static final int PSH = 0x08;
     private static final int ACK = 0x10;
 
-    private final Path path;
-    private final OutputStream file;
-    private final ByteBuffer packet = ByteBuffer.allocate(MAX_PAYLOAD + 128);
+    private final PcapWriter file;
     private final Map<List<InetSocketAddress>, Tap> open = new HashMap<>();
-    private boolean stopped;
 
     /** Creates or replaces the file. Only its owner may read a new one, since it holds keys and payloads. */
     public PcapFile(Path path) throws IOException {
-        this.path = path;
-        if (Files.notExists(path)
-                && path.getFileSystem().supportedFileAttributeViews().contains("posix")) {
-            Files.createFile(path, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-        }
-        // Not a channel, which an interrupt of any posting thread would close.
-        file = new FileOutputStream(path.toFile());
-        packet.putInt(0xa1b2c3d4)
-                .putShort((short) 2)
-                .putShort((short) 4)
-                .putLong(0)
-                .putInt(packet.capacity())
-                .putInt(LINK_TYPE_RAW_IP);
-        store();
+        file = new PcapWriter(path);
     }
 
     /** Starts to record one end of a stream. */
@@ -87,12 +61,7 @@ public final class PcapFile implements AutoCloseable {
 
     @Override
     public synchronized void close() {
-        stopped = true;
-        try {
-            file.close();
-        } catch (IOException e) {
-            LOG.log(System.Logger.Level.WARNING, "Cannot close the capture file " + path, e);
-        }
+        file.close();
     }
 
     private static final class Direction {
@@ -189,10 +158,9 @@ public final class PcapFile implements AutoCloseable {
     private void packets(Direction from, Direction to, ByteBuffer bytes, int length) {
         for (int left = length; left > 0; left -= MAX_PAYLOAD) {
             int count = Math.min(left, MAX_PAYLOAD);
-            headers(from, to, PSH | ACK, count);
-            packet.put(bytes.slice(bytes.position(), count));
+            headers(from, to, PSH | ACK, count).put(bytes.slice(bytes.position(), count));
             bytes.position(bytes.position() + count);
-            store();
+            file.store();
             from.sequence += count;
         }
     }
@@ -207,36 +175,14 @@ public final class PcapFile implements AutoCloseable {
 
     private void control(Direction from, Direction to, int flags) {
         headers(from, to, flags, 0);
-        store();
+        file.store();
         from.sequence += (flags & (SYN | FIN)) == 0 ? 0 : 1;
     }
 
-    private void headers(Direction from, Direction to, int flags, int payload) {
-        boolean v4 = from.from.getAddress() instanceof Inet4Address;
+    private ByteBuffer headers(Direction from, Direction to, int flags, int payload) {
         // A SYN offers the largest window scale, so that a big write does not seem to overrun the window.
         int tcpHeader = TCP_HEADER + ((flags & SYN) == 0 ? 0 : 4);
-        int total = (v4 ? 20 : 40) + tcpHeader + payload;
-        Instant now = Instant.now();
-        packet.putInt((int) now.getEpochSecond())
-                .putInt(now.get(ChronoField.MICRO_OF_SECOND))
-                .putInt(total)
-                .putInt(total);
-        if (v4) {
-            packet.putInt(0x4500_0000 | total)
-                    .putInt(0x4000)
-                    .put((byte) 64)
-                    .put((byte) TCP)
-                    .putShort((short) 0);
-        } else {
-            packet.putInt(0x6000_0000)
-                    .putShort((short) (tcpHeader + payload))
-                    .put((byte) TCP)
-                    .put((byte) 64);
-        }
-        packet.put(from.from.getAddress().getAddress()).put(to.from.getAddress().getAddress());
-        if (v4) {
-            packet.putShort(RECORD_HEADER + 10, ipChecksum());
-        }
+        ByteBuffer packet = file.begin(from.from.getAddress(), to.from.getAddress(), TCP, 0, 0, tcpHeader + payload);
         packet.putShort((short) from.from.getPort()).putShort((short) to.from.getPort());
         packet.putInt((int) from.sequence).putInt((int) to.sequence);
         packet.putShort((short) (tcpHeader << 10 | flags))
@@ -245,29 +191,6 @@ public final class PcapFile implements AutoCloseable {
         if ((flags & SYN) != 0) {
             packet.putInt(0x0103_030E);
         }
-    }
-
-    private short ipChecksum() {
-        int sum = 0;
-        for (int at = RECORD_HEADER; at < packet.position(); at += 2) {
-            sum += packet.getChar(at);
-        }
-        sum = (sum & 0xFFFF) + (sum >>> 16);
-        return (short) ~(sum + (sum >>> 16));
-    }
-
-    private void store() {
-        try {
-            if (!stopped) {
-                file.write(packet.array(), 0, packet.position());
-            }
-        } catch (IOException e) {
-            LOG.log(
-                    System.Logger.Level.WARNING,
-                    "Cannot write to " + path + "; the capture stops, and traffic goes on",
-                    e);
-            close();
-        }
-        packet.clear();
+        return packet;
     }
 }

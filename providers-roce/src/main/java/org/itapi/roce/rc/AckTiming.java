@@ -17,6 +17,7 @@ final class AckTiming {
     private final boolean unasked;
     private int packets;
     private long sinceNs;
+    private boolean messageEnded;
     private boolean asked;
     private boolean urgent;
     /** Whether packets have come since the last step's end. */
@@ -35,6 +36,7 @@ final class AckTiming {
         if (packets++ == 0) {
             sinceNs = nowNs;
         }
+        messageEnded |= packet.opcode().last;
         asked |= packet.asksForAck();
         urgent |= packet.asksForAck() && !packet.opcode().last;
         fresh = true;
@@ -45,7 +47,7 @@ final class AckTiming {
     }
 
     boolean isOwed() {
-        return urgent || asked || (unasked && packets > 0);
+        return urgent || asked || (unasked && messageEnded);
     }
 
     /** Tells whether to acknowledge at the end of this step. {@code polled} promises another within a few milliseconds. */
@@ -76,6 +78,7 @@ final class AckTiming {
     /** Notes that an ACK, or a response that implies one, has left. */
     void sent() {
         packets = 0;
+        messageEnded = false;
         asked = false;
         urgent = false;
         held = false;
