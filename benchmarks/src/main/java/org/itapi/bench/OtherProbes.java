@@ -195,6 +195,18 @@ final class OtherProbes {
                                 settings.serverCpu())));
     }
 
+    /** Returns a bare UDP socket with datagrams of a size, of which {@code payload} bytes count as moved. */
+    Probe udp(String test, int size, int payload) {
+        return probe("bare UDP socket", List.of(test, size), () -> {
+            var figures = new HashMap<>(rival(Map.of(), List.of(), "udp-" + size, test));
+            Double rate = figures.get(Metric.RATE.field);
+            if (rate != null) {
+                figures.put(Metric.BANDWIDTH.field, rate * payload / (1 << 20));
+            }
+            return figures;
+        });
+    }
+
     Probe copy() {
         return probe(
                 "memory copy",

@@ -44,6 +44,7 @@ final class Rows {
             rows.addAll(new NettyRows(own).table());
             rows.addAll(DiskRows.table(own));
             rows.addAll(TlsRows.table(own, others));
+            rows.addAll(RoceRows.table(own, others));
             providers();
         }
         return List.copyOf(rows);

@@ -50,22 +50,28 @@ final class RoceDevice extends SoftDevice {
     final DeviceOwner owner;
     final int mostMtu;
 
-    private RoceDevice(AdapterOptions options, DeviceOwner owner, int mostMtu, SocketReactor reactor, @Nullable Capture capture) {
+    private RoceDevice(
+            AdapterOptions options, DeviceOwner owner, int mostMtu, SocketReactor reactor, @Nullable Capture capture) {
         super(RoceProvider.NAME, options, owner, reactor, POLLED_PAIRS, KeyMirror.NONE);
         this.owner = owner;
- this.mostMtu = mostMtu;
+        this.mostMtu = mostMtu;
         station = new Station(progress(), reactor, owner, capture, Manager::take);
     }
 
     static RoceDevice open(AdapterOptions options, DeviceOwner owner) {
         String mtu = options.settings().getOrDefault(RoceProvider.MTU, "4096").strip();
         if (!MTUS.contains(mtu)) {
-            throw new ItException(Status.INVALID_ARGUMENT, "The roce setting 'mtu' is '%s'. Use one of %s.".formatted(mtu, MTUS));
+            throw new ItException(
+                    Status.INVALID_ARGUMENT, "The roce setting 'mtu' is '%s'. Use one of %s.".formatted(mtu, MTUS));
         }
         var reactor = new SocketReactor();
         try {
             return new RoceDevice(
-                    options, owner, Integer.parseInt(mtu), reactor, options.capture().map(Capture::new).orElse(null));
+                    options,
+                    owner,
+                    Integer.parseInt(mtu),
+                    reactor,
+                    options.capture().map(Capture::new).orElse(null));
         } catch (RuntimeException e) {
             reactor.close();
             throw e;

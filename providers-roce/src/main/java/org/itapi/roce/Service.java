@@ -167,8 +167,13 @@ final class Service implements Acceptor {
                 // An adapter of ours tries the next smaller one by itself.
                 return Guid.isItapi(request.end().guid())
                         ? Manager.refusal(mad, Rejection.MTU)
-                        : fail(frame, mad, Rejection.MTU, Status.LIMIT_EXCEEDED,
-                                "asks for the path MTU %d, and this side has %d. Give both links the same MTU.".formatted(request.mtu(), mtu));
+                        : fail(
+                                frame,
+                                mad,
+                                Rejection.MTU,
+                                Status.LIMIT_EXCEEDED,
+                                "asks for the path MTU %d, and this side has %d. Give both links the same MTU."
+                                        .formatted(request.mtu(), mtu));
             }
         }
         if (pending.get() >= options.handshakeLimit()) {

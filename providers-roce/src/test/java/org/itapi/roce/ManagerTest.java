@@ -196,11 +196,15 @@ class ManagerTest {
                 Endpoint endpoint = ends.getFirst().endpoint(Node.patient());
                 Node server = ends.getLast();
                 ends.getFirst().connect(endpoint, server, server.listen(), server.endpoint(Node.patient()));
-                assertEquals(512, endpoint.connection().orElseThrow().path().orElseThrow().mtu());
+                assertEquals(
+                        512,
+                        endpoint.connection().orElseThrow().path().orElseThrow().mtu());
             }
         }
         AdapterOptions odd = AdapterOptions.defaults().withSetting("mtu", "1500");
-        assertEquals(Status.INVALID_ARGUMENT, assertThrows(ItException.class, () -> new Node("roce", odd)).status());
+        assertEquals(
+                Status.INVALID_ARGUMENT,
+                assertThrows(ItException.class, () -> new Node("roce", odd)).status());
     }
 
     @Test

@@ -242,8 +242,9 @@ final class EchoPeer extends Node {
             if (Files.isDirectory(root.resolve("org/itapi"))) {
                 try (Stream<Path> files = Files.walk(root.resolve("org/itapi"))) {
                     files.map(file -> root.relativize(file).toString())
-                            .filter(name -> name.matches(
-                                    "org/itapi/([^/]+|(cm|spi|runtime|kit|shm|iwarp|roce|testing|it/chaos)/.*)\\.class"))
+                            .filter(
+                                    name -> name.matches(
+                                            "org/itapi/([^/]+|(cm|spi|runtime|kit|shm|iwarp|roce|testing|it/chaos)/.*)\\.class"))
                             .filter(name -> !name.contains("jcstress"))
                             .map(name -> name.replace(".class", "").replace('/', '.'))
                             .forEach(name -> Class.forName(EchoPeer.class.getModule(), name));

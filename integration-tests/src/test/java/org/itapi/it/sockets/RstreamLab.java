@@ -41,7 +41,8 @@ class RstreamLab {
                         + rstreams(udp, "$LAB_GUEST", "$LAB_HOST")
                         + PEER + " verbs:rxe0 $LAB_ROCE $LAB_ROCE " + arguments(roce) + " & java=$!\n"
                         + rstreams(roce, "$LAB_ROCE", "$LAB_ROCE") + "wait $java")
-                .host(PEER + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp) + "\n" + PEER + " roce $LAB_HOST $LAB_GUEST " + arguments(udp))
+                .host(PEER + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp) + "\n" + PEER
+                        + " roce $LAB_HOST $LAB_GUEST " + arguments(udp))
                 .timeout(Duration.ofMinutes(4))
                 .run()
                 .orFail();

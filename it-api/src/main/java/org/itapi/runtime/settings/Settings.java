@@ -143,7 +143,11 @@ public final class Settings {
             "How long an initiator holds its first FPDU, for a responder that would miss it.");
 
     static {
-        row("roce.mtu", Syntax.oneOf("256", "512", "1024", "2048", "4096"), "the interface's", "The largest path MTU, for a network with a link that is smaller than the ends'.");
+        row(
+                "roce.mtu",
+                Syntax.oneOf("256", "512", "1024", "2048", "4096"),
+                "the interface's",
+                "The largest path MTU, for a network with a link that is smaller than the ends'.");
         row(
                 "verbs.inline-size",
                 bytes(0, 4096),
