@@ -41,6 +41,7 @@ final class Child implements AutoCloseable {
                 "A second process cannot share an SSLContext or a password. Give the TLS options as files.");
         var command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                "-Ditapi.jmx=false",
                 "--enable-native-access=ALL-UNNAMED",
                 "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",

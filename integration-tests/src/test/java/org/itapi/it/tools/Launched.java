@@ -53,8 +53,10 @@ final class Launched implements AutoCloseable {
     }
 
     static Launched onClassPath(Class<?> main, String arguments) throws IOException {
+        // The MBean server would take a good part of each short run.
         return new Launched(
-                List.of("--enable-native-access=ALL-UNNAMED", "-cp", CLASS_PATH, main.getName()), arguments);
+                List.of("--enable-native-access=ALL-UNNAMED", "-Ditapi.jmx=false", "-cp", CLASS_PATH, main.getName()),
+                arguments);
     }
 
     /** Runs a class whose package has its module's name. */

@@ -31,6 +31,7 @@ import org.itapi.RemoteMemoryRegion;
 import org.itapi.testing.Child;
 import org.itapi.testing.Deadline;
 import org.itapi.testing.Node;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** {@code itapi status} on a process that has staged stalls, and has no flag for being watched. */
@@ -90,7 +91,6 @@ class StatusCommandTest {
                 assertTrue(json.contains("\"crc\":\"true\""), json);
                 try (var once = Launched.itapi("status " + target.pid() + " --limit 12")) {
                     String text = once.finish().succeeded().out();
-                    System.out.println(text);
                     assertTrue(text.contains("no_receive_at_peer: the peer runs, but has posted no receive"), text);
                     assertTrue(
                             Pattern.compile("2/106 .* \\d+m?s ").matcher(text).find(), text);
@@ -102,6 +102,7 @@ class StatusCommandTest {
     }
 
     @Test
+    @Tag("slow")
     void tenThousandEndpointsFitAScreenWithTheStalledOneOnTop() throws Exception {
         try (var target = new Child(List.of(), DEFAULTS, Crowded.class)) {
             String port = target.awaitReply();
