@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 import org.itapi.conformance.harness.Authority;
 
 /** {@code iwarp} over TLS, against the JDK's {@code SSLSocket}. */
@@ -22,10 +23,10 @@ final class TlsRows {
             throw new UncheckedIOException(e);
         }
         var authority = new Authority();
-        String[] tls = authority.write(authority.issue("IP:127.0.0.1"), folder).settings().entrySet().stream()
+        Stream<String> files = authority.write(authority.issue("IP:127.0.0.1"), folder).settings().entrySet().stream()
                 .map(file -> "--tls-" + file.getKey() + "=" + file.getValue())
-                .sorted()
-                .toArray(String[]::new);
+                .sorted();
+        String[] tls = Stream.concat(files, Stream.of("--warmup=15")).toArray(String[]::new);
         var rows = new ArrayList<Row>();
         for (String operation : List.of("send", "write", "read")) {
             rows.add(new Row(

@@ -25,6 +25,8 @@ import org.itapi.tools.support.Jvm;
 public final class TlsSocketStream {
     private static final int MIB = 1 << 20;
 
+    private static long total;
+
     private TlsSocketStream() {}
 
     public static void main(String[] arguments) throws IOException {
@@ -42,10 +44,13 @@ public final class TlsSocketStream {
             socket.setTcpNoDelay(true);
             Affinity.pin(Integer.parseInt(arguments[2]));
             byte[] message = new byte[MIB];
-            Jvm.warmUp(Duration.ofSeconds(5), () -> {
-                stream(socket, message, Jvm.WARM_UP_PASS.toNanos());
-                return Jvm.compileMillis();
-            });
+            Jvm.warmUp(
+                    Duration.ofSeconds(15),
+                    () -> {
+                        stream(socket, message, Jvm.WARM_UP_PASS.toNanos());
+                        return Jvm.compileMillis();
+                    },
+                    () -> total >= Jvm.TLS_WARM_UP_BYTES);
             long nanos = (long) (Double.parseDouble(arguments[1]) * 1e9);
             System.out.println(Json.of(Map.of("mib_per_s", stream(socket, message, nanos))));
         }
@@ -60,6 +65,7 @@ public final class TlsSocketStream {
                 message[0] = (byte) (System.nanoTime() - start < nanos ? 0 : 1);
                 socket.getOutputStream().write(message);
                 sent++;
+                total += message.length;
             } while (message[0] == 0);
             if (socket.getInputStream().read() < 0) {
                 throw new EOFException("The other side has gone.");

@@ -364,9 +364,8 @@ final class TlsRules extends ApiRules {
     }
 
     private Issued bad(Status cause, String name) {
-        return cause == Status.CERTIFICATE_UNTRUSTED
-                ? new Authority().issue(name)
-                : authority.issue(Instant.now().minusSeconds(3600), name);
+        Authority issuer = cause == Status.CERTIFICATE_UNTRUSTED ? new Authority() : authority;
+        return issuer.issue(Instant.now().plusSeconds(cause == Status.CERTIFICATE_EXPIRED ? -3600 : 3600), name);
     }
 
     private String ownAddress() {

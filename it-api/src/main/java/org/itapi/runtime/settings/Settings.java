@@ -122,7 +122,7 @@ public final class Settings {
             "iwarp.crc",
             SWITCH,
             "true",
-            "Whether this side asks for CRC. It is used if either side asks, and always in revision 0.");
+            "Whether this side asks for CRC. It is used if either side asks, and always in revision 0. With TLS it is off unless set.");
     public static final Setting<Boolean> IWARP_MARKERS =
             row("iwarp.markers", SWITCH, "false", "Whether this side asks for markers. Revision 0 always has them.");
     public static final Setting<Integer> IWARP_SEGMENT_SIZE = row(

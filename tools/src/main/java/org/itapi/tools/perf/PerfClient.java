@@ -8,6 +8,7 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import org.itapi.ConnectOptions;
 import org.itapi.ConnectionEvent;
+import org.itapi.ConnectionInfo;
 import org.itapi.InterfaceAdapter;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
@@ -25,6 +26,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class PerfClient {
     private static final long ROUND_NANOS = Duration.ofMillis(50).toNanos();
+
+    private static final int TLS_RECORD = 1 << 14;
 
     private final Link link;
     private final Buffers buffers;
@@ -76,7 +79,12 @@ final class PerfClient {
     }
 
     private void run(Duration warmUp, Duration time) {
-        boolean warm = Jvm.warmUp(warmUp, () -> pass(Jvm.WARM_UP_PASS).compileMillis());
+        boolean tls =
+                link.endpoint.connection().flatMap(ConnectionInfo::peerIdentity).isPresent();
+        // Short messages make as many records in far fewer bytes.
+        long least = tls && plan.size() >= TLS_RECORD ? Jvm.TLS_WARM_UP_BYTES : 0;
+        boolean warm = Jvm.warmUp(
+                warmUp, () -> pass(Jvm.WARM_UP_PASS).compileMillis(), () -> loops.posted * plan.size() >= least);
         Pass pass = pass(time);
         result = new Result(link.zone.adapter().name(), plan, pass, loops.samples, warm);
     }

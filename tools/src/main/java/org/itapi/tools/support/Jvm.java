@@ -4,6 +4,7 @@ import com.sun.management.ThreadMXBean;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -18,6 +19,12 @@ public final class Jvm {
 
     /** How long one pass of a warm-up should take. */
     public static final Duration WARM_UP_PASS = Duration.ofMillis(100);
+
+    /**
+     * What a warm-up must move over TLS. The JDK's fast AES-GCM starts only after thousands of records, and until then the
+     * compilers may rest.
+     */
+    public static final long TLS_WARM_UP_BYTES = 1 << 30;
 
     private Jvm() {}
 
@@ -36,6 +43,11 @@ public final class Jvm {
      * the limit. The pass returns the compile time so far of every JVM that takes part.
      */
     public static boolean warmUp(Duration limit, LongSupplier pass) {
+        return warmUp(limit, pass, () -> true);
+    }
+
+    /** As {@link #warmUp(Duration, LongSupplier)}, but goes on until a further condition holds too. */
+    public static boolean warmUp(Duration limit, LongSupplier pass, BooleanSupplier enough) {
         long start = System.nanoTime();
         long compiled = 0;
         int quiet = 0;
@@ -43,7 +55,7 @@ public final class Jvm {
             long total = pass.getAsLong();
             quiet = total - compiled <= QUIET_MILLIS ? quiet + 1 : 0;
             compiled = total;
-            if (quiet >= QUIET_PASSES && passes >= LEAST_PASSES) {
+            if (quiet >= QUIET_PASSES && passes >= LEAST_PASSES && enough.getAsBoolean()) {
                 return true;
             }
         }
