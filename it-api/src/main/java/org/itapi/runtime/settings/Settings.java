@@ -151,7 +151,7 @@ public final class Settings {
         row(
                 "verbs.inline-size",
                 bytes(0, 4096),
-                "the device's",
+                "64, or the device's most",
                 "The longest Send or Write that is copied into its work request.");
         row(
                 "verbs.signal-every",
