@@ -7,8 +7,8 @@ open module org.itapi.conformance {
     requires transitive org.itapi;
     requires transitive org.junit.jupiter.api;
     requires java.xml;
-requires tools.jackson.core;
-requires org.junit.jupiter.engine;
+    requires tools.jackson.core;
+    requires org.junit.jupiter.engine;
     requires org.junit.jupiter.params;
     requires org.junit.platform.launcher;
 

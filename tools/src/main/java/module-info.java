@@ -10,12 +10,12 @@ module org.itapi.tools {
     requires org.itapi.conformance;
     requires org.itapi.storage;
     requires info.picocli;
-requires tools.jackson.core;
-requires HdrHistogram;
+    requires tools.jackson.core;
+    requires HdrHistogram;
     requires java.logging;
     requires java.rmi;
-requires jdk.attach;
-requires jdk.management;
+    requires jdk.attach;
+    requires jdk.management;
 
     uses org.itapi.spi.Provider;
 
@@ -29,7 +29,8 @@ requires jdk.management;
             info.picocli;
     opens org.itapi.tools.ping to
             info.picocli;
-    opens org.itapi.tools.status to info.picocli;
-opens org.itapi.tools.support to
+    opens org.itapi.tools.status to
+            info.picocli;
+    opens org.itapi.tools.support to
             info.picocli;
 }
