@@ -337,8 +337,12 @@
                   <include>org.itapi.conformance.report</include>
                   <include>org.itapi.kit</include>
                   <include>org.itapi.kit.datagram</include>
+                  <include>org.itapi.management</include>
                   <include>org.itapi.metrics</include>
+                  <include>org.itapi.netty</include>
+                  <include>org.itapi.sockets</include>
                   <include>org.itapi.spi</include>
+                  <include>org.itapi.storage</include>
                   <include>org.itapi.util</include>
                 </includes>
                 <includeExclusively>true</includeExclusively>

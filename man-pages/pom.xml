@@ -26,6 +26,16 @@
       <artifactId>tools</artifactId>
     </dependency>
     <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>itapi-sockets</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.itapi</groupId>
+      <artifactId>itapi-netty</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>micrometer-core</artifactId>
     </dependency>

@@ -5,6 +5,8 @@ import java.util.Map;
 /**
  * An open adapter, registered as {@code org.itapi:type=Adapter,name="NAME",id=N}. Use it through a proxy; it may gain
  * methods. It changes nothing, and shows no keys or payloads. Maps have the names of the API's constants, and leave out zeros.
+ *
+ * <p>Manual: {@code it_adapter_mxbean(3)}.
  */
 public interface AdapterMXBean {
     /** Returns the adapter's name. */

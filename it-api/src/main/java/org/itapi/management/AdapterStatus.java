@@ -7,6 +7,8 @@ import java.util.Map;
  * What {@code itapi status} shows of an adapter. Lists are cut to the caller's limit, and counts never are. An address
  * that is not known is empty.
  *
+ * <p>Manual: {@code it_adapter_mxbean(3)}.
+ *
  * @param settings the settings that the operator has given
  * @param waits how many endpoints wait for each reason
  * @param matchingEndpoints how many endpoints have the peer that was asked for

@@ -75,7 +75,9 @@ final class Api {
     private void addMethod(TreePath path, String type, MethodTree method) {
         boolean constructor = method.getReturnType() == null;
         String name = constructor ? type : method.getName().toString();
-        if (!OF_OBJECT.contains(name)) {
+        // An override with no comment says nothing that its supertype does not.
+        boolean inherited = method.getModifiers().toString().contains("@Override") && trees.getDocComment(path) == null;
+        if (!OF_OBJECT.contains(name) && !inherited) {
             String head = prefix(method.getModifiers()) + (constructor ? "" : method.getReturnType() + " ") + name;
             var parameters = method.getParameters().stream()
                     .map(parameter -> parameter.toString().replaceAll("\\s+", " "))

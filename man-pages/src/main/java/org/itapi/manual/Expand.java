@@ -27,6 +27,16 @@ import org.itapi.runtime.settings.Settings;
 public final class Expand {
     private static final Pattern MACRO = Pattern.compile("generate::(\\w+)\\[(.*)]");
 
+    /** The packages that applications use. Each of their public members needs a page. */
+    private static final List<String> PACKAGES = List.of(
+            "it-api/src/main/java/org/itapi",
+            "it-api/src/main/java/org/itapi/util",
+            "it-api/src/main/java/org/itapi/metrics",
+            "it-api/src/main/java/org/itapi/management",
+            "upper-layers/sockets/src/main/java/org/itapi/sockets",
+            "upper-layers/netty/src/main/java/org/itapi/netty",
+            "upper-layers/storage/src/main/java/org/itapi/storage");
+
     private final Problems problems = new Problems();
     private final Map<String, Page> guides = new HashMap<>();
     private final Path module;
@@ -55,8 +65,7 @@ public final class Expand {
                     .filter(macro -> macro.group(1).equals("guide"))
                     .forEach(macro -> guides.put(macro.group(2), page));
         }
-        Path sources = root.resolve("it-api/src/main/java/org/itapi");
-        api = Api.read(sources, sources.resolve("util"), sources.resolve("metrics"));
+        api = Api.read(PACKAGES.stream().map(root::resolve).toArray(Path[]::new));
         catalogue = new Catalogue(pages, api, problems);
         adapters = new Adapters(root.resolve("docs"), problems);
         promises = new Promises(root);

@@ -70,7 +70,10 @@ final class Reference {
     static List<String> paragraphs(String comment) {
         String text = comment.replaceAll("\\s+", " ")
                 .replaceFirst("<p>Manual: [^.]*\\.", "")
+                .replaceAll("\\{@snippet .*?} (?=<p>|$)", "")
+                .replaceAll("</?ul>|<li>", "")
                 .replace("@throws ItException ", "<p>Throws ")
+                .replaceAll("@throws (\\S+) ", "<p>Throws `$1` ")
                 .replaceAll("@param (\\w+) ", "<p>`$1` ")
                 .replaceAll("</?em>", "_");
         text = INLINE.matcher(text)

@@ -22,6 +22,8 @@ import java.util.concurrent.ConcurrentHashMap;
  *
  * <p>Such a loop takes only this package's channels. It polls for one {@code RdmaSockets} at a time, that of its first
  * connection. Other connections work as they do on any loop.
+ *
+ * <p>Manual: {@code it_netty(3)}.
  */
 public final class RdmaIoHandler implements IoHandler {
     /** The one operation: give the channel a turn. */

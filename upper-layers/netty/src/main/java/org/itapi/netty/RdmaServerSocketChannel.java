@@ -22,7 +22,11 @@ import org.itapi.sockets.core.Hubs;
 import org.itapi.sockets.core.Request;
 import org.jspecify.annotations.Nullable;
 
-/** A Netty server channel that accepts {@link RdmaSocketChannel}s. It works on any event loop. */
+/**
+ * A Netty server channel that accepts {@link RdmaSocketChannel}s. It works on any event loop.
+ *
+ * <p>Manual: {@code it_netty(3)}.
+ */
 public final class RdmaServerSocketChannel extends AbstractServerChannel implements ServerSocketChannel {
     private static final System.Logger LOG = System.getLogger("org.itapi.netty");
 

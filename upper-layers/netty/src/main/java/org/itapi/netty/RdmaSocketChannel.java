@@ -44,6 +44,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A Netty socket channel over RDMA. It works on any event loop, and is fastest on one with an {@link RdmaIoHandler}. Its peer is
  * an {@link RdmaServerSocketChannel} or any other RDMA socket.
+ *
+ * <p>Manual: {@code it_netty(3)}.
  */
 @SuppressWarnings("FutureReturnValueIgnored") // A promise's methods return the promise.
 public final class RdmaSocketChannel extends AbstractChannel implements SocketChannel {

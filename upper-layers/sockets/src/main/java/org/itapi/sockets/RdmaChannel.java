@@ -20,6 +20,8 @@ import org.itapi.sockets.core.Connection;
 /**
  * A connection that never blocks, for event loops. Its peer may be a channel or a socket. Any thread may use it. Until it is
  * connected, reads and writes move nothing.
+ *
+ * <p>Manual: {@code it_socket_channel(3)}.
  */
 public final class RdmaChannel implements ByteChannel, GatheringByteChannel, RemoteMemory {
     private final Connection connection;

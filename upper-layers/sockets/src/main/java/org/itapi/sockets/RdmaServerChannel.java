@@ -10,7 +10,11 @@ import org.itapi.sockets.core.Acceptor;
 import org.itapi.sockets.core.Connection;
 import org.jspecify.annotations.Nullable;
 
-/** A listener that never blocks, for event loops. Any thread may use it. */
+/**
+ * A listener that never blocks, for event loops. Any thread may use it.
+ *
+ * <p>Manual: {@code it_socket_channel(3)}.
+ */
 public final class RdmaServerChannel implements Channel {
     private final Acceptor acceptor;
     private volatile boolean open = true;

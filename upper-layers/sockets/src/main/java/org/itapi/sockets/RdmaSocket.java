@@ -10,7 +10,11 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.Operation;
 import org.itapi.RemoteBuffer;
 
-/** A socket over RDMA, which can also read and write its peer's memory. {@link RdmaSockets} makes them. */
+/**
+ * A socket over RDMA, which can also read and write its peer's memory. {@link RdmaSockets} makes them.
+ *
+ * <p>Manual: {@code it_sockets(3)}.
+ */
 public final class RdmaSocket extends Socket implements RemoteMemory {
     private final RdmaSocketImpl impl;
 

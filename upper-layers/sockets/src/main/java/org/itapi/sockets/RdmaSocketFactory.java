@@ -8,7 +8,11 @@ import javax.net.SocketFactory;
 import org.itapi.sockets.core.Hub;
 import org.jspecify.annotations.Nullable;
 
-/** Makes {@link RdmaSocket}s. Any thread may use it. */
+/**
+ * Makes {@link RdmaSocket}s. Any thread may use it.
+ *
+ * <p>Manual: {@code it_sockets(3)}.
+ */
 public final class RdmaSocketFactory extends SocketFactory {
     private final @Nullable Hub hub;
 

@@ -6,7 +6,11 @@ import org.itapi.EndpointOptions;
 import org.itapi.ListenOptions;
 import org.itapi.sockets.core.Settings;
 
-/** The settings of all sockets and channels of one {@link RdmaSockets}. Immutable. */
+/**
+ * The settings of all sockets and channels of one {@link RdmaSockets}. Immutable.
+ *
+ * <p>Manual: {@code it_sockets(3)}.
+ */
 public final class RdmaSocketOptions {
     private static final RdmaSocketOptions DEFAULTS = new RdmaSocketOptions(Settings.DEFAULTS);
 

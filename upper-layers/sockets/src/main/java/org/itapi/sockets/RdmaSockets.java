@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  *     Socket socket = rdma.socketFactory().createSocket(loopback, server.getLocalPort());
  * }
  * }
+ *
+ * <p>Manual: {@code it_sockets(3)}.
  */
 public final class RdmaSockets implements AutoCloseable {
     private static @Nullable Hub defaultHub;

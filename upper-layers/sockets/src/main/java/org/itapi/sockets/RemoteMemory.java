@@ -18,6 +18,8 @@ import org.itapi.RemoteBuffer;
  *
  * <p>Local memory is free once the future is done in any way, {@code cancel} and {@code orTimeout} included. Giving up leaves
  * the connection usable, though some or all of the operation may still take effect at the peer.
+ *
+ * <p>Manual: {@code it_socket_memory(3)}.
  */
 public sealed interface RemoteMemory permits RdmaSocket, RdmaChannel {
     /**

@@ -9,6 +9,8 @@ import java.lang.foreign.MemorySegment;
  * <p>Many threads call it at once, and a call may block. Offsets and lengths are in bytes, are multiples of {@link
  * #BLOCK_SIZE}, and lie within {@link #size()}. A segment is lent for the call alone. Whatever a call throws reaches
  * the initiator as an I/O error.
+ *
+ * <p>Manual: {@code it_disk(3)}.
  */
 public interface BlockDevice {
     /** The size of a logical block. */

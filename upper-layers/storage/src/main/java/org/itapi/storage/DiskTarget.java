@@ -14,6 +14,8 @@ import org.itapi.storage.srp.SrpService;
  * Serves one {@link BlockDevice} on one port, with daemon threads of its own. Any thread may use it.
  *
  * <p>It has no login: whoever the adapter's {@link org.itapi.PeerTable} admits can read and write the disk.
+ *
+ * <p>Manual: {@code it_disk(3)}.
  */
 public final class DiskTarget implements AutoCloseable {
     /** What initiators speak. Open to new constants. */

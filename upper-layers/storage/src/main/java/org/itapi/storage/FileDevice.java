@@ -20,6 +20,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * A file, or a device of the host, as a {@link BlockDevice}. It is locked while open, so two programs cannot serve it
  * unless both only read. Any thread may use it; as with a {@link FileChannel}, interrupting one that does closes it.
+ *
+ * <p>Manual: {@code it_disk(3)}.
  */
 public final class FileDevice implements BlockDevice, Closeable {
     private final Path file;
