@@ -29,7 +29,7 @@ import org.itapi.testing.Node;
 
 /** The kit's device with no transport. Its queue pairs are those of a {@link Simulation}. */
 final class SimulatedDevice extends SoftDevice {
-    record Offer(
+    record Description(
             InetSocketAddress localAddress,
             InetSocketAddress remoteAddress,
             int inboundReadDepth,

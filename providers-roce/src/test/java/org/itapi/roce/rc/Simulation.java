@@ -215,7 +215,7 @@ final class Simulation implements AutoCloseable {
         @Override
         public void connect(InetSocketAddress address, ConnectOptions options) {
             owner.established(
-                    new SimulatedDevice.Info(address, address, terms.inboundDepth(), terms.outboundDepth()),
+                    new SimulatedDevice.Description(address, address, terms.inboundDepth(), terms.outboundDepth()),
                     new byte[0]);
         }
 
