@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import java.util.List;
 import java.util.stream.Stream;
 import org.itapi.testing.Child;
+import org.itapi.tools.Main;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -20,12 +21,27 @@ class LossyNetworkTest {
     private static void run(String fault, int mebibytes) throws Exception {
         assumeTrue(Child.works(NAMESPACE), "This user may not make a network namespace");
         if (fault.equals("loss")) {
-            List<String> nft = List.of("sh", "-c", "nft 'table ip t { chain c { numgen random mod 2 < 1 drop; }; }'");
-            assumeTrue(
-                    Child.works(Stream.concat(NAMESPACE.stream(), nft.stream()).toList()),
-                    "nft is missing, or the kernel lacks its numgen");
+            lossyLoopback();
         }
         Child.run(NAMESPACE, List.of(), LossyNetworkRun.class, fault, mebibytes);
+    }
+
+    /** Returns the command that runs another where 5% of RoCE's packets are lost, or skips the test. */
+    private static List<String> lossyLoopback() throws InterruptedException {
+        String script = """
+                ip link set lo up
+                nft 'table ip lossy { chain in { type filter hook input priority 0; udp dport 4791 numgen random mod 100 < 5 drop; }; }'
+                exec "$@"
+                """;
+        List<String> command = Stream.concat(NAMESPACE.stream(), Stream.of("sh", "-ec", script, "sh")).toList();
+        assumeTrue(Child.works(command), "It needs a network namespace, nft, and the kernel's numgen");
+        return command;
+    }
+
+    @Tag("slow")
+    @Test
+    void connectionsStartEndAndNameTheirCausesUnderLoss() throws Exception {
+        Child.run(lossyLoopback(), List.of("-Xmx256m", "-XX:TieredStopAtLevel=1"), Main.class, "conformance", "--adapter=roce", "--rule=CONNECT,DISCONNECT,RNR,STATE,PROTECT,PLACE");
     }
 
     @Test

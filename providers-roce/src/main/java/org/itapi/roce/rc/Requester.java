@@ -22,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 final class Requester {
     private static final long NEVER = ReliableConnection.NEVER;
     private static final long FULL_SOCKET_NS = 200_000;
+    private static final long FAREWELL_NS = 1_000_000_000;
     private static final int MOST_PACKETS_PER_ACK = 32;
 
     private final Wire wire;
@@ -47,6 +48,9 @@ final class Requester {
     private long pausedUntilNs = NEVER;
     /** While the peer is not ready, only the oldest packet is offered. */
     private long notReadySinceNs = NEVER;
+
+    /** A NAK from a peer of ours. It waits for the disconnect request, which was lost and has the exact cause. */
+    private @Nullable Fault refusal;
 
     private long timedPsn = NEVER;
     private long timedAtNs;
@@ -81,6 +85,9 @@ final class Requester {
         if (pausedUntilNs != NEVER) {
             if (nowNs < pausedUntilNs) {
                 return;
+            }
+            if (refusal != null) {
+                throw refusal;
             }
             pausedUntilNs = NEVER;
             timer.restart(nowNs);
@@ -150,7 +157,7 @@ final class Requester {
             timer.heard(nowNs);
             return Verdict.NOTED;
         }
-        if (psn < oldest || psn >= unsent) {
+        if (psn < oldest || psn >= unsent || refusal != null) {
             return Verdict.DROPPED;
         }
         boolean covers = acknowledge && Syndrome.isAck(packet.syndrome());
@@ -228,7 +235,12 @@ final class Requester {
         if (Syndrome.isNotReady(syndrome)) {
             notReady(syndrome, psn, nowNs);
         } else if (syndrome != Syndrome.SEQUENCE) {
-            throw new Fault(Refusal.ofNak(syndrome)).blame(flights.requestAt(psn));
+            Fault fault = new Fault(Refusal.ofNak(syndrome)).blame(flights.requestAt(psn));
+            if (!terms.itapiPeer()) {
+                throw fault;
+            }
+            refusal = fault;
+            pausedUntilNs = nowNs + FAREWELL_NS;
         } else if (notReadySinceNs != NEVER) {
             // The peer has a receive now, and says where to go on. Nothing was lost.
             notReadySinceNs = NEVER;

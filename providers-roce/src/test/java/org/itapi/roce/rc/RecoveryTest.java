@@ -166,6 +166,14 @@ class RecoveryTest {
     }
 
     @Test
+    void aNakWaitsAMomentForTheExactCauseAndThenFailsItsRequest() {
+        simulation.first.endpoint.postWrite(memory.slice(0, 8), RemoteBuffer.of(1, 0, 8), 0);
+        assertEquals(Status.ACCESS_VIOLATION, finish().status());
+        assertEquals(1, simulation.nowNs / 1e9, 0.01);
+        assertEquals(0, simulation.first.counted(Counter.RESENT_PACKETS));
+    }
+
+    @Test
     void anUnlinkWaitsUntilItsRegionNeedNotBeSentAgain() {
         Endpoint endpoint = simulation.first.endpoint;
         LocalMemoryRegion linked = simulation.node.zone.createUnlinkedRegion();
