@@ -134,7 +134,7 @@ final class Dialogue {
     }
 
     /** Takes a message, and tells whether it belongs to this connection. */
-    boolean take(Mad mad) {
+    boolean take(Mad mad, Route way) {
         if (!(mad.message() instanceof Message.Addressed message)
                 || (knowsPeer ? message.sender() != peerId : mad.transaction() != transaction)) {
             return false;
@@ -144,7 +144,7 @@ final class Dialogue {
             case Message.Ready _ -> fire(Event.RTU_IN, null);
             case Rejection rejection -> takeRejection(rejection);
             case Message.Disconnect request -> {
-                return takeDisconnect(mad.transaction(), request);
+                return takeDisconnect(mad.transaction(), request, way);
             }
             case Message.Disconnected _ -> fire(Event.DREP_IN, null);
             case Message.LoadPath _ -> send(new Mad(mad.transaction(), new Message.PathRefused(id, peerId)));
@@ -211,7 +211,7 @@ final class Dialogue {
                 "Nothing listens for RoCE on %s. Start a listener there, or check the port.".formatted(peerAddress));
     }
 
-    private boolean takeDisconnect(long itsTransaction, Message.Disconnect request) {
+    private boolean takeDisconnect(long itsTransaction, Message.Disconnect request, Route way) {
         if (!knowsPeer || request.queuePair() != proposal.id.queuePair()) {
             return false;
         }
@@ -223,7 +223,7 @@ final class Dialogue {
             pair.established();
         }
         Fault fault = action.ends() ? pair.peerLeft(request) : null;
-        send(new Mad(itsTransaction, new Message.Disconnected(id, peerId)));
+        send(new Mad(itsTransaction, new Message.Disconnected(id, peerId)), way);
         conclude(action, fault, null);
         return true;
     }
@@ -305,6 +305,11 @@ final class Dialogue {
                     new Message.Disconnect(id, peerId, paths.remoteQueuePair, pair.farewell(fault)));
         }
         sendUntilAnswered(disconnect);
+        // The first path may have failed while the connection was idle, and so had no reason to move.
+        Route alternate = paths.alternate();
+        if (alternate != null && repeats > 0) {
+            send(disconnect, alternate);
+        }
     }
 
     private void sendUntilAnswered(Mad mad) {
@@ -313,7 +318,10 @@ final class Dialogue {
     }
 
     private void send(Mad mad) {
-        Route route = paths.route();
+        send(mad, paths.route());
+    }
+
+    private void send(Mad mad, Route route) {
         try {
             route.send(mad, paths.trafficClass);
         } catch (IOException e) {

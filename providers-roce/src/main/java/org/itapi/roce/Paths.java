@@ -36,6 +36,7 @@ final class Paths implements Wire {
     private final Route.Watcher watcher;
     private Route route;
     private @Nullable Route alternate;
+    private boolean firstIsRefused;
     private long probedNs = Long.MIN_VALUE / 2;
     private long knockedNs = Long.MIN_VALUE / 2;
     private @Nullable Frame outgoing;
@@ -84,6 +85,28 @@ final class Paths implements Wire {
             alternate.leave(watcher);
             alternate = null;
         }
+    }
+
+    /**
+     * Hears that the peer's port is closed on a route, and tells whether that leaves no path. On the alternate alone it means
+     * nothing: the peer binds its second address only when it accepts.
+     */
+    boolean endWith(Route refused, boolean canMove) {
+        if (!refused.equals(route)) {
+            return firstIsRefused && refused.equals(alternate);
+        }
+        if (alternate == null || !canMove) {
+            return true;
+        }
+        firstIsRefused = true;
+        alternate.knockSoon();
+        return false;
+    }
+
+    /** Returns the path that a packet came by, if it is one of these. */
+    @Nullable
+    Route of(Frame frame) {
+        return route.carried(frame) ? route : alternate != null && alternate.carried(frame) ? alternate : null;
     }
 
     /** Tells whether a packet is the peer's call to move to the alternate path. */
@@ -178,7 +201,7 @@ final class Paths implements Wire {
         return outgoing.packet;
     }
 
-    /** Gives the buffer back, so that an idle connection holds none. */
+    /** Gives the buffer back, so that a connection holds none between steps. */
     void rest() {
         if (outgoing != null) {
             outgoing.release();

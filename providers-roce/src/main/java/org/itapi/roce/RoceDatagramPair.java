@@ -63,7 +63,6 @@ final class RoceDatagramPair extends Polled implements DatagramPair {
     private final Attachment attachment;
     private final LocalId id;
     private final Inbox inbox;
-    private final Frame outgoing;
     private final int trafficClass;
     private final ArrayDeque<WorkRequest> sends;
     private final ArrayDeque<WorkRequest> receives;
@@ -85,7 +84,6 @@ final class RoceDatagramPair extends Polled implements DatagramPair {
         sends = new ArrayDeque<>(owner.options().sendDepth() + 1);
         receives = new ArrayDeque<>(owner.options().receiveDepth());
         inbox = new Inbox(station, this::drive, this::driveSoon);
-        outgoing = attachment.socket.take();
         id = LocalId.reserve();
     }
 
@@ -242,7 +240,13 @@ final class RoceDatagramPair extends Polled implements DatagramPair {
     @Override
     protected void transmit() {
         for (WorkRequest request = sends.peek(); request != null; request = sends.peek()) {
-            Status status = send(request);
+            Frame outgoing = attachment.socket.take();
+            Status status;
+            try {
+                status = send(request, outgoing.packet);
+            } finally {
+                outgoing.release();
+            }
             if (status == Status.QUEUE_FULL) {
                 retryLater();
                 return;
@@ -257,11 +261,10 @@ final class RoceDatagramPair extends Polled implements DatagramPair {
     }
 
     /** Returns how the send ended, or QUEUE_FULL if the socket has no room for it yet. */
-    private Status send(WorkRequest request) {
+    private Status send(WorkRequest request, Packet packet) {
         var to = (RoceDestination) request.destination();
         int length = (int) request.length();
-        Packet packet = outgoing.packet
-                .start(Opcode.DATAGRAM, Partition.DEFAULT, to.target().queuePair(), psn++, true)
+        packet.start(Opcode.DATAGRAM, Partition.DEFAULT, to.target().queuePair(), psn++, true)
                 .withDatagram(to.target().queueKey(), id.queuePair())
                 .withPayload(length);
         if (request.flags().has(PostFlags.SOLICITED)) {
@@ -325,7 +328,6 @@ final class RoceDatagramPair extends Polled implements DatagramPair {
             retire();
             id.release();
             inbox.close();
-            outgoing.release();
             groups.values().forEach(membership -> membership.socket.release());
             groups.clear();
             attachment.release();

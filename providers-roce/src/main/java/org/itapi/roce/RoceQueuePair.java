@@ -330,10 +330,8 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
         locked(() -> {
             // The peer's last words may be waiting.
             step(true);
-            if (!closed && route.equals(paths.route()) && (paths.alternate() == null || !isFlowing())) {
+            if (started && !closed && paths.endWith(route, isFlowing())) {
                 dialogue.peerIsGone();
-            } else if (!closed && !route.equals(paths.route())) {
-                paths.disarm();
             }
         });
     }
@@ -414,17 +412,17 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
     }
 
     private void takeManagement(Frame frame) {
-        Route second = paths.alternate();
-        boolean fromPeer = paths.route().carried(frame) || (second != null && second.carried(frame));
-        Mad mad = fromPeer ? Mad.parse(frame.packet) : null;
-        if (mad == null || !dialogue.take(mad)) {
+        Route way = paths.of(frame);
+        Mad mad = Mad.parse(frame.packet);
+        if (way == null || mad == null || !dialogue.take(mad, way)) {
             owner.count(Counter.DROPPED_PACKETS);
         }
     }
 
     private void migrate(ReliableConnection rc, long nowNs) {
+        // First, since the move may free the old socket.
+        inbox.readFrom(Objects.requireNonNull(paths.alternate()).attachment);
         paths.migrate();
-        inbox.readFrom(paths.route().attachment);
         rc.pathChanged(nowNs);
         info = info.on(paths.describe());
         owner.pathMigrated(info);
@@ -457,6 +455,9 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
         } else {
             timed = started;
         }
+        if (started) {
+            paths.rest();
+        }
     }
 
     @Override
@@ -488,9 +489,6 @@ final class RoceQueuePair extends SoftQueuePair implements Dialogue.Outcomes, Ro
         // packet.
         if (dueNs < timerAtNs) {
             setTimer(dueNs);
-        }
-        if (!inbox.isBusy()) {
-            paths.rest();
         }
         return inbox.watch();
     }

@@ -42,6 +42,7 @@ final class BarePeer implements AutoCloseable {
     final InetAddress address;
     int id = 1;
     int partition = Partition.DEFAULT;
+    Message.PathRecord alternate;
     /** The adapter's end, once it is known. */
     InetAddress far;
 
@@ -87,7 +88,7 @@ final class BarePeer implements AutoCloseable {
                 mtu,
                 7,
                 new Message.PathRecord(Gid.of(address), Gid.of(far), 0, 0, 18),
-                null,
+                alternate,
                 new IpHeader(Gid.of(address), 1234, Gid.of(far)).before(new byte[0]));
     }
 

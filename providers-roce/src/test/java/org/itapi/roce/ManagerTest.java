@@ -233,6 +233,15 @@ class ManagerTest {
     }
 
     @Test
+    void thousandsOfEndpointsLeaveTheSocketItsBuffers() {
+        for (int i = 0; i < 8200; i++) {
+            node.zone.createDatagramEndpoint(Node.LOOPBACK, node.completions);
+        }
+        node.connect(node.endpoint(Node.patient()), node, node.listen(), node.endpoint(Node.patient()));
+        assertEquals(0, node.adapter.statistics().count(Counter.DROPPED_PACKETS));
+    }
+
+    @Test
     void aConnectToAnAddressWithoutThePortFindsNoListener() {
         node.endpoint(Node.patient())
                 .connect(

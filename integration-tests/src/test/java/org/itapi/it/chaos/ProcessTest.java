@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import org.itapi.testing.Child;
 import org.itapi.testing.Node;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -67,6 +68,14 @@ class ProcessTest {
                 Integer.getInteger("chaos.closes", 2));
 
         assertFalse(log.contains("Warning: SIG") || log.contains("in native method"), log);
+    }
+
+    @Tag("slow")
+    @Test
+    void roceStandsFaultsTheSoakAndCloses() throws Exception {
+        faultsEndCleanlyAndHarmNoOtherEndpoint("roce");
+        operationsAndConnectionsLeakNothing("roce");
+        closingAnyHandleUnderPostsAndPollsGivesOnlyDocumentedErrors("roce");
     }
 
     private static void inNamespaces(List<String> more, Object... arguments) throws Exception {

@@ -18,30 +18,37 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LossyNetworkTest {
     private static final List<String> NAMESPACE = List.of("unshare", "--user", "--map-root-user", "--net");
 
+    /** Runs a command where 5% of RoCE's packets are lost. */
+    private static final List<String> LOSSY_LOOPBACK =
+            Stream.concat(NAMESPACE.stream(), Stream.of("sh", "-ec", """
+            ip link set lo up
+            nft 'table ip lossy { chain in { type filter hook input priority 0; udp dport 4791 numgen random mod 100 < 5 drop; }; }'
+            exec "$@"
+            """, "sh")).toList();
+
     private static void run(String fault, int mebibytes) throws Exception {
         assumeTrue(Child.works(NAMESPACE), "This user may not make a network namespace");
         if (fault.equals("loss")) {
-            lossyLoopback();
+            assumeNft();
         }
         Child.run(NAMESPACE, List.of(), LossyNetworkRun.class, fault, mebibytes);
     }
 
-    /** Returns the command that runs another where 5% of RoCE's packets are lost, or skips the test. */
-    private static List<String> lossyLoopback() throws InterruptedException {
-        String script = """
-                ip link set lo up
-                nft 'table ip lossy { chain in { type filter hook input priority 0; udp dport 4791 numgen random mod 100 < 5 drop; }; }'
-                exec "$@"
-                """;
-        List<String> command = Stream.concat(NAMESPACE.stream(), Stream.of("sh", "-ec", script, "sh")).toList();
-        assumeTrue(Child.works(command), "It needs a network namespace, nft, and the kernel's numgen");
-        return command;
+    private static void assumeNft() throws InterruptedException {
+        assumeTrue(Child.works(LOSSY_LOOPBACK), "It needs a network namespace, nft, and the kernel's numgen");
     }
 
     @Tag("slow")
     @Test
     void connectionsStartEndAndNameTheirCausesUnderLoss() throws Exception {
-        Child.run(lossyLoopback(), List.of("-Xmx256m", "-XX:TieredStopAtLevel=1"), Main.class, "conformance", "--adapter=roce", "--rule=CONNECT,DISCONNECT,RNR,STATE,PROTECT,PLACE");
+        assumeNft();
+        Child.run(
+                LOSSY_LOOPBACK,
+                List.of("-Xmx256m", "-XX:TieredStopAtLevel=1"),
+                Main.class,
+                "conformance",
+                "--adapter=roce",
+                "--rule=CONNECT,DISCONNECT,RNR,STATE,PROTECT,PLACE");
     }
 
     @Test

@@ -88,6 +88,13 @@ class CommandLineTest {
     }
 
     @Test
+    void theDemoRunsOnRoce() {
+        Run run = Run.itapi("demo --adapter roce").succeeded();
+
+        assertTrue(run.out().matches("(?s)RDMA over roce.*Send.*Write.*Read.*MiB/s.*OK\\.\n"), run.out());
+    }
+
+    @Test
     void theDemoChecksItsDataAndWorksOnTheModulePath() throws Exception {
         try (var demo = Launched.onModulePath(Main.class, "demo")) {
             Run run = demo.finish().succeeded();

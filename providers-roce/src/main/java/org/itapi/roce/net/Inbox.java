@@ -131,10 +131,6 @@ public final class Inbox {
         busy = now;
     }
 
-    public boolean isBusy() {
-        return busy;
-    }
-
     /** Has the adapter's thread read for the pair, and tells whether packets wait already. */
     public boolean watch() {
         setMode(busy ? Mode.WATCHED : Mode.QUIET);

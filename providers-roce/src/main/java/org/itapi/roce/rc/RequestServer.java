@@ -107,7 +107,7 @@ final class RequestServer {
 
     private void answer(Packet packet) {
         Opcode opcode = packet.opcode();
-        if (terms.inboundDepth() == 0 || responses.size() > terms.remembered()) {
+        if (terms.inboundDepth() == 0 || !responses.makeRoom()) {
             throw new Fault(
                     Status.PROTOCOL_ERROR,
                     "The peer has more than %d Reads and atomics in flight. Lower its outbound read depth, or raise this side's inbound depth."

@@ -54,6 +54,14 @@ final class Responses {
         return owed.size();
     }
 
+    /** Tells whether a new question is within the depth. If need be it drops repeats, whose first answers must have arrived. */
+    boolean makeRoom() {
+        while (owed.size() > terms.remembered() && owed.get(0).repeat) {
+            owed.removeFirst();
+        }
+        return owed.size() <= terms.remembered();
+    }
+
     /** Returns the sequence number of the next response to leave. */
     long nextPsn() {
         return owed.get(0).psn;

@@ -166,6 +166,36 @@ class RecoveryTest {
     }
 
     @Test
+    void repeatsThatCrossedTheirAnswersDoNotCountAgainstTheReadDepth() {
+        var answered = new AtomicInteger();
+        simulation.filter = (_, packet) -> {
+            answered.addAndGet(packet.opcode() == Opcode.RESPONSE_LAST ? 1 : 0);
+            return false;
+        };
+        askLongReads(16);
+        simulation.runUntil(() -> answered.get() == 16);
+        askLongReads(32);
+        simulation.runUntil(() -> answered.get() >= 32 || simulation.node.connections.pending() > 0);
+        assertEquals(0, simulation.node.connections.pending());
+    }
+
+    private void askLongReads(int count) {
+        RemoteBuffer all = memory.remoteBuffer();
+        for (int i = 0; i < count; i++) {
+            simulation.inject(
+                    simulation.second,
+                    new Packet()
+                            .start(
+                                    Opcode.READ,
+                                    Partition.DEFAULT,
+                                    2,
+                                    simulation.second.terms.receivePsn() + 100L * i,
+                                    true)
+                            .withRange(all.address(), all.key(), 100L * MTU));
+        }
+    }
+
+    @Test
     void aNakWaitsAMomentForTheExactCauseAndThenFailsItsRequest() {
         simulation.first.endpoint.postWrite(memory.slice(0, 8), RemoteBuffer.of(1, 0, 8), 0);
         assertEquals(Status.ACCESS_VIOLATION, finish().status());
