@@ -21,7 +21,7 @@ final class Report {
                         .map(plot -> "![%s](images/%s.svg)".formatted(plot.caption(), plot.name()))
                         .toList(),
                 rows.stream()
-                        .filter(row -> row.id().contains("-echo-"))
+                        .filter(row -> row.id().matches("[a-z]+-echo-.*"))
                         .flatMap(Report::echoes)
                         .toList(),
                 rows.stream().flatMap(Report::rest).toList(),

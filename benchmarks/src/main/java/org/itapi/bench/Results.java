@@ -29,7 +29,8 @@ record Results(
 
     /** The rows that decide a choice, which come first. */
     private static final Pattern LEADING = Pattern.compile("`(shm-(send-lat|send-rate|read-lat|write-bw|send-bw)"
-            + "|iwarp-(send-lat|write-bw-crc)|.*-echo-(poll-1000|block-64|virtual-64)|.*-socket-(latency|bulk))`");
+            + "|iwarp-(send-lat|write-bw-crc)|.*-echo-(poll-1000|block-64|virtual-64)|.*-socket-(latency|bulk)"
+            + "|.*-netty-(echo|bulk))`");
 
     static Results parse(String markdown) {
         List<String> blocks = List.of(markdown.strip().split("\n\n"));

@@ -34,8 +34,22 @@ public final class Child implements AutoCloseable {
     private final Queue<String> log = new ConcurrentLinkedQueue<>();
     private final Thread reader;
 
+    /** How many lines of the log {@link #awaitLine} has passed. */
+    private int linesTaken;
+
     /** Starts a main class under a command such as prlimit, if one is given. */
     public Child(List<String> wrapper, List<String> flags, Class<?> main, Object... arguments) throws IOException {
+        this(java(wrapper, flags, System.getProperty("java.class.path"), main, arguments));
+    }
+
+    public Child(ProcessBuilder command) throws IOException {
+        process = command.redirectErrorStream(true).start();
+        reader = Thread.ofPlatform().daemon().start(this::read);
+    }
+
+    /** Returns the command for a JVM that starts cheaply. */
+    public static ProcessBuilder java(
+            List<String> wrapper, List<String> flags, String classPath, Class<?> main, Object... arguments) {
         var command = new ArrayList<>(wrapper);
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.addAll(
@@ -46,10 +60,9 @@ public final class Child implements AutoCloseable {
         System.getProperties().stringPropertyNames().stream()
                 .filter(name -> name.startsWith("chaos."))
                 .forEach(name -> command.add("-D" + name + "=" + System.getProperty(name)));
-        command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+        command.addAll(List.of("-cp", classPath, main.getName()));
         Stream.of(arguments).map(String::valueOf).forEach(command::add);
-        process = new ProcessBuilder(command).redirectErrorStream(true).start();
-        reader = Thread.ofPlatform().daemon().start(this::read);
+        return new ProcessBuilder(command);
     }
 
     /** Runs a main class to its end, prints its replies, and returns its log. A crash or a failed check fails the test. */
@@ -91,6 +104,33 @@ public final class Child implements AutoCloseable {
     public String awaitReply() {
         Deadline.await("the child's reply", this::hasReplied);
         return replies.remove();
+    }
+
+    /** Waits for the log's next line that starts with a prefix, and returns the rest of it. */
+    public String awaitLine(String prefix) {
+        while (true) {
+            Deadline.await("a line that starts with '" + prefix + "'", () -> {
+                assertTrue(reader.isAlive() || log.size() > linesTaken, () -> "The child died:\n" + log());
+                return log.size() > linesTaken;
+            });
+            String line = List.copyOf(log).get(linesTaken++);
+            if (line.startsWith(prefix)) {
+                return line.substring(prefix.length());
+            }
+        }
+    }
+
+    /** Waits for a successful end, and returns the lines of the log that {@link #awaitLine} has not passed. */
+    public List<String> finish() throws InterruptedException {
+        assertTrue(process.waitFor(Node.WAIT) && reader.join(Node.WAIT), () -> "The child did not end:\n" + log());
+        assertEquals(0, process.exitValue(), this::log);
+        return log.stream().skip(linesTaken).toList();
+    }
+
+    /** Sends SIGTERM, and waits for the end. */
+    public void stop() throws InterruptedException {
+        process.destroy();
+        assertTrue(process.waitFor(Node.WAIT), "The child did not end");
     }
 
     public long pid() {

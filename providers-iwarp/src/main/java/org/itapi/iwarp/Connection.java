@@ -23,6 +23,7 @@ import org.itapi.kit.SoftQueuePair;
 import org.itapi.kit.SoftZone;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.ReadySet;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.runtime.ring.WaitReason;
 import org.itapi.runtime.ring.WaitSource;
 import org.itapi.spi.QueuePairOwner;

@@ -38,6 +38,7 @@ import org.itapi.kit.SoftZone;
 import org.itapi.kit.capture.PcapWriter;
 import org.itapi.kit.datagram.UdpTransport;
 import org.itapi.kit.poll.ReadySet;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.DatagramOwner;

@@ -17,13 +17,13 @@ import org.itapi.Status;
 import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftZone;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.roce.mad.Guid;
 import org.itapi.roce.mad.IpHeader;
 import org.itapi.roce.net.Capture;
 import org.itapi.roce.net.Links;
 import org.itapi.roce.net.LocalId;
 import org.itapi.roce.net.Loopback;
-import org.itapi.roce.net.SocketReactor;
 import org.itapi.roce.net.Station;
 import org.itapi.roce.wire.Partition;
 import org.itapi.spi.Acceptor;
@@ -51,7 +51,11 @@ final class RoceDevice extends SoftDevice {
     final int mostMtu;
 
     private RoceDevice(
-            AdapterOptions options, DeviceOwner owner, int mostMtu, SocketReactor reactor, @Nullable Capture capture) {
+            AdapterOptions options,
+            DeviceOwner owner,
+            int mostMtu,
+            SelectorReactor reactor,
+            @Nullable Capture capture) {
         super(RoceProvider.NAME, options, owner, reactor, POLLED_PAIRS, KeyMirror.NONE);
         this.owner = owner;
         this.mostMtu = mostMtu;
@@ -64,7 +68,7 @@ final class RoceDevice extends SoftDevice {
             throw new ItException(
                     Status.INVALID_ARGUMENT, "The roce setting 'mtu' is '%s'. Use one of %s.".formatted(mtu, MTUS));
         }
-        var reactor = new SocketReactor();
+        var reactor = new SelectorReactor();
         try {
             return new RoceDevice(
                     options,

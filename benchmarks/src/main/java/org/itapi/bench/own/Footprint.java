@@ -18,10 +18,10 @@ import org.itapi.LocalBuffer;
 import org.itapi.Operation;
 import org.itapi.ProtectionZone;
 import org.itapi.SharedReceiveQueue;
-import org.itapi.tools.perf.IdleEndpoints;
 import org.itapi.tools.support.Addresses;
 import org.itapi.tools.support.Affinity;
 import org.itapi.tools.support.ChildJvm;
+import org.itapi.tools.support.IdleEndpoints;
 import org.itapi.tools.support.Json;
 
 /**

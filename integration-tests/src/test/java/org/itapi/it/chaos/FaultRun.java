@@ -22,6 +22,7 @@ import org.itapi.testing.Child;
 import org.itapi.testing.Deadline;
 import org.itapi.testing.LoggedErrors;
 import org.itapi.testing.Node;
+import org.itapi.testing.Relay;
 
 /**
  * Does one fault after another to a peer process with traffic on it. Each must end with every accepted operation
@@ -189,9 +190,10 @@ final class FaultRun implements AutoCloseable {
             return;
         }
         List<Line> lines;
-        try (var relay = new Relay(address)) {
+        try (var relay = new Relay(address, Relay.UNCHANGED, Relay.UNCHANGED)) {
             lines = board.open(1, relay.address());
             board.busy(lines);
+            relay.reset();
         }
         board.bury(lines, Status.PEER_LOST);
     }

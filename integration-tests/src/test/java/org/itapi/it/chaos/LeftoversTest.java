@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.lang.foreign.Arena;
@@ -30,6 +31,7 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.testing.Node;
+import org.itapi.testing.Relay;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -63,7 +65,10 @@ class LeftoversTest {
             for (int i = 0; i < Integer.getInteger("chaos.programs", 12); i++) {
                 file.setLength(BYTES);
                 List<String> channelsBefore = channels();
-                try (var relay = adapter.equals("iwarp") ? new Relay(address) : null;
+                var wire = new ByteArrayOutputStream();
+                try (var relay = adapter.equals("iwarp")
+                                ? new Relay(address, recordingTo(wire), Relay.UNCHANGED)
+                                : null;
                         Endpoint theirs = server.endpoint(Node.patient());
                         var conversation = new Conversation(client, endpoint, server, theirs, mapped)) {
                     client.connect(endpoint, server, relay != null ? relay.address() : address, theirs);
@@ -76,7 +81,7 @@ class LeftoversTest {
                     endpoint.postSend(mapped.slice(0, 1 + size(BYTES - 1)), 0);
                     client.expect(Kind.BROKEN);
                     server.expect(Kind.BROKEN);
-                    var seen = new StringBuilder(relay != null ? new String(relay.toServer(), ISO_8859_1) : "");
+                    var seen = new StringBuilder(wire.toString(ISO_8859_1));
                     shared.forEach(channel -> seen.append(new String(channel.toArray(JAVA_BYTE), ISO_8859_1)));
                     shared.forEach(channel -> libc("munmap", channel.address(), channel.byteSize(), 0, 0));
                     check(seen.toString(), conversation.marks());
@@ -86,6 +91,16 @@ class LeftoversTest {
                 endpoint.reset();
             }
         }
+    }
+
+    private static Relay.Carrier recordingTo(ByteArrayOutputStream wire) {
+        return (in, out) -> {
+            var bytes = new byte[16 << 10];
+            for (int count; (count = in.read(bytes)) > 0; ) {
+                wire.write(bytes, 0, count);
+                out.write(bytes, 0, count);
+            }
+        };
     }
 
     private void check(String seen, List<String> marks) {

@@ -36,7 +36,6 @@ import org.itapi.ConnectionEvent;
 import org.itapi.ConnectionRequest;
 import org.itapi.DatagramEndpoint;
 import org.itapi.Endpoint;
-import org.itapi.EndpointOptions;
 import org.itapi.EventDispatcher;
 import org.itapi.InterfaceAdapter;
 import org.itapi.ItException;
@@ -49,6 +48,8 @@ import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.Transport;
+import org.itapi.testing.Loop;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.function.Executable;
 
 /** What the conformance kit cannot know of a verbs device. It runs in the guest, and ends by removing the device. */
@@ -94,7 +95,7 @@ public final class DeviceChecks {
     }
 
     private Loop loop() {
-        return new Loop(device.adapter(), address, EndpointOptions.defaults());
+        return Loop.on(InterfaceAdapter.open(device.adapter()), address);
     }
 
     private String shell(String command) throws IOException, InterruptedException {
@@ -184,10 +185,10 @@ public final class DeviceChecks {
             LocalMemoryRegion memory = loop.memory;
             RemoteBuffer remote = memory.remoteBuffer();
             assertAllocatesNothing(loop.completions, 4, () -> {
-                assertTrue(loop.passive.tryPostReceive(memory, 4096, 64, 0, PostFlags.NONE));
-                assertTrue(loop.active.tryPostWrite(memory, 0, 512, remote, 1024, 0, PostFlags.MORE));
-                assertTrue(loop.active.tryPostRead(memory, 2048, 512, remote, 0, 0, PostFlags.NONE));
-                assertTrue(loop.active.tryPostSend(memory, 0, 8, 0, PostFlags.NONE));
+                assertTrue(loop.server.tryPostReceive(memory, 4096, 64, 0, PostFlags.NONE));
+                assertTrue(loop.client.tryPostWrite(memory, 0, 512, remote, 1024, 0, PostFlags.MORE));
+                assertTrue(loop.client.tryPostRead(memory, 2048, 512, remote, 0, 0, PostFlags.NONE));
+                assertTrue(loop.client.tryPostSend(memory, 0, 8, 0, PostFlags.NONE));
             });
             if (loop.adapter.info().has(Capability.DATAGRAMS)) {
                 DatagramEndpoint endpoint = loop.zone.createDatagramEndpoint(address, loop.completions);
@@ -233,8 +234,8 @@ public final class DeviceChecks {
                         () -> {
                             for (; !stop.get(); laps.release()) {
                                 try {
-                                    loop.active.tryPostWrite(source, 0, 8, remote, 0, 1, PostFlags.MORE);
-                                    loop.active.tryPostWrite(source, 0, 4096, remote, 0, 2, PostFlags.NONE);
+                                    loop.client.tryPostWrite(source, 0, 8, remote, 0, 1, PostFlags.MORE);
+                                    loop.client.tryPostWrite(source, 0, 4096, remote, 0, 2, PostFlags.NONE);
                                     loop.completions.poll(view -> {}, 16);
                                 } catch (ItException e) {
                                     LockSupport.parkNanos(1_000_000); // The only kind that is allowed.
@@ -245,7 +246,7 @@ public final class DeviceChecks {
                 laps.tryAcquire(10, 60, TimeUnit.SECONDS);
 
                 List.<AutoCloseable>of(
-                                loop.active, loop.passive, source, arena, loop.completions, loop.zone, loop.adapter)
+                                loop.client, loop.server, source, arena, loop.completions, loop.zone, loop.adapter)
                         .get(round % 7)
                         .close();
 
@@ -267,7 +268,7 @@ public final class DeviceChecks {
             LocalMemoryRegion sink = loop.zone.register(memory);
             LocalMemoryRegion source = loop.zone.allocate(size, Access.REMOTE_READ);
             source.segment().fill((byte) 1);
-            loop.active.postRead(sink.buffer(), source.remoteBuffer(), 1);
+            loop.client.postRead(sink.buffer(), source.remoteBuffer(), 1);
             while (memory.get(ValueLayout.JAVA_BYTE, 0) == 0) {
                 Thread.sleep(1);
             }
@@ -275,7 +276,7 @@ public final class DeviceChecks {
             sink.close();
             memory.set(ValueLayout.JAVA_BYTE, size - 1, (byte) 7);
 
-            Status status = loop.completions.take(Loop.PATIENCE).status();
+            Status status = loop.completions.take(Node.WAIT).status();
             assertEquals(7, memory.get(ValueLayout.JAVA_BYTE, size - 1), "after a Read that ended with " + status);
             System.out.println("The Read ended with " + status);
         }
@@ -293,26 +294,26 @@ public final class DeviceChecks {
             assertEquals(Status.UNSUPPORTED, refusal.status());
             return;
         }
-        try (var loop = new Loop(InterfaceAdapter.open(device.adapter(), tuned), address, EndpointOptions.defaults())) {
+        try (var loop = Loop.on(InterfaceAdapter.open(device.adapter(), tuned), address)) {
             loop.memory.segment().asSlice(0, 80).fill((byte) 5);
             for (int at = 1; at <= 20; at++) {
                 RemoteBuffer target = loop.memory.remoteBuffer().slice(80L * at, 80);
-                loop.active.postWrite(loop.memory.slice(0, 80), target, 1, PostFlags.UNSIGNALLED);
+                loop.client.postWrite(loop.memory.slice(0, 80), target, 1, PostFlags.UNSIGNALLED);
             }
-            loop.active.postSend(loop.memory.slice(0, 80), 2, PostFlags.UNSIGNALLED);
+            loop.client.postSend(loop.memory.slice(0, 80), 2, PostFlags.UNSIGNALLED);
             Thread.sleep(500); // Far beyond six retries of that timer.
-            loop.passive.postReceive(loop.memory.slice(80 * 21, 80), 3);
-            assertEquals(3, loop.completions.take(Loop.PATIENCE).orThrow().cookie());
+            loop.server.postReceive(loop.memory.slice(80 * 21, 80), 3);
+            assertEquals(3, loop.completions.take(Node.WAIT).orThrow().cookie());
             assertEquals(
                     80 * 22,
                     loop.memory.segment().mismatch(Arena.ofAuto().allocate(8192).fill((byte) 5)));
 
             // It waits for the unsignalled posts, whose end only the provider's empty Write shows.
-            loop.active.disconnect();
+            loop.client.disconnect();
             for (int side = 0; side < 2; side++) {
                 assertEquals(
                         ConnectionEvent.Kind.DISCONNECTED,
-                        loop.connections.take(Loop.PATIENCE).kind());
+                        loop.connections.take(Node.WAIT).kind());
             }
             assertEquals(0, loop.completions.poll(view -> {}, 1));
         }
@@ -326,8 +327,8 @@ public final class DeviceChecks {
             assertEquals(0, number(shell("cat /proc/meminfo"), "HugePages_Free"));
             long acrossPages = (2 << 20) - 2;
             huge.segment().setString(acrossPages, "huge");
-            loop.active.postRead(loop.memory.slice(0, 5), huge.remoteBuffer().slice(acrossPages, 5), 1);
-            loop.completions.take(Loop.PATIENCE).orThrow();
+            loop.client.postRead(loop.memory.slice(0, 5), huge.remoteBuffer().slice(acrossPages, 5), 1);
+            loop.completions.take(Node.WAIT).orThrow();
             assertEquals("huge", loop.memory.segment().getString(0));
         }
     }
@@ -335,12 +336,12 @@ public final class DeviceChecks {
     private void connectsOverIpv6() throws Exception {
         shell("ip address add 2001:db8::2/64 dev " + device.networkInterface + " nodad; sleep 0.5");
         InetAddress six = InetAddress.ofLiteral("2001:db8::2");
-        try (var loop = new Loop(device.adapter(), six, EndpointOptions.defaults())) {
+        try (var loop = Loop.on(InterfaceAdapter.open(device.adapter()), six)) {
             assertEquals(
-                    six, loop.passive.connection().orElseThrow().remoteAddress().getAddress());
+                    six, loop.server.connection().orElseThrow().remoteAddress().getAddress());
             loop.memory.segment().setString(0, "six");
-            loop.active.postRead(loop.memory.slice(100, 4), loop.memory.remoteBuffer(), 1);
-            loop.completions.take(Loop.PATIENCE).orThrow();
+            loop.client.postRead(loop.memory.slice(100, 4), loop.memory.remoteBuffer(), 1);
+            loop.completions.take(Node.WAIT).orThrow();
             assertEquals("six", loop.memory.segment().getString(100));
         }
     }
@@ -353,14 +354,14 @@ public final class DeviceChecks {
             waiting.connect(loop.adapter
                     .listen(new InetSocketAddress(address, 0), ignored)
                     .address());
-            ConnectionRequest request = ignored.take(Loop.PATIENCE);
+            ConnectionRequest request = ignored.take(Node.WAIT);
 
             waiting.disconnect();
-            assertEquals(Status.ABORTED, loop.connections.take(Loop.PATIENCE).status());
-            loop.active.disconnect();
+            assertEquals(Status.ABORTED, loop.connections.take(Node.WAIT).status());
+            loop.client.disconnect();
             assertEquals(
                     ConnectionEvent.Kind.DISCONNECTED,
-                    loop.connections.take(Loop.PATIENCE).kind());
+                    loop.connections.take(Node.WAIT).kind());
             request.reject();
         }
     }
@@ -369,17 +370,17 @@ public final class DeviceChecks {
         Process removal;
         try (Loop loop = loop()) {
             EventDispatcher<AsyncEvent> errors = loop.adapter.createAsyncDispatcher(16);
-            loop.passive.postReceive(loop.memory.buffer(), 1);
+            loop.server.postReceive(loop.memory.buffer(), 1);
 
             // It returns only once we have let go of the device.
             removal = new ProcessBuilder("rdma", "link", "delete", device.device)
                     .inheritIO()
                     .start();
 
-            assertTrue(loop.connections.take(Loop.PATIENCE).isTerminal());
-            assertTrue(loop.connections.take(Loop.PATIENCE).isTerminal());
-            assertEquals(Status.FLUSHED, loop.completions.take(Loop.PATIENCE).status());
-            while (errors.take(Loop.PATIENCE).kind() != AsyncEvent.Kind.DEVICE_ERROR) {
+            assertTrue(loop.connections.take(Node.WAIT).isTerminal());
+            assertTrue(loop.connections.take(Node.WAIT).isTerminal());
+            assertEquals(Status.FLUSHED, loop.completions.take(Node.WAIT).status());
+            while (errors.take(Node.WAIT).kind() != AsyncEvent.Kind.DEVICE_ERROR) {
                 Thread.onSpinWait();
             }
             assertEquals(

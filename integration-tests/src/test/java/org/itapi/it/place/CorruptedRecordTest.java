@@ -17,6 +17,7 @@ import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.examples.LogReplica;
 import org.itapi.examples.LogWriter;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,7 +31,7 @@ class CorruptedRecordTest {
         Path file = folder.resolve("copy.log");
         try (var replicaSide = InterfaceAdapter.open("iwarp");
                 var writerSide = InterfaceAdapter.open("iwarp")) {
-            var replica = new LogReplica(replicaSide, new InetSocketAddress(Child.HOST, 0), file, Child.HOST);
+            var replica = new LogReplica(replicaSide, new InetSocketAddress(Node.LOOPBACK, 0), file, Node.LOOPBACK);
             var served = CompletableFuture.supplyAsync(replica::serveOneWriter, Thread::startVirtualThread);
             try (var proxy = new CorruptingProxy(replica.address(), validCrc);
                     var writer = new LogWriter(writerSide, proxy.address())) {
@@ -41,8 +42,7 @@ class CorruptedRecordTest {
                 assertEquals(1, proxy.corrupted.get());
             }
             assertEquals(
-                    cause,
-                    served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
+                    cause, served.get(Node.WAIT.toSeconds(), TimeUnit.SECONDS).status());
             assertEquals(List.of("good"), committed(file));
             String beyondThePointer = new String(Files.readAllBytes(file), 4096 + 8 + 4, 64, ISO_8859_1);
             assertEquals(placed, beyondThePointer.replace("\0", ""));
@@ -53,7 +53,7 @@ class CorruptedRecordTest {
             }
             assertEquals(
                     Status.SUCCESS,
-                    served.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).status());
+                    served.get(Node.WAIT.toSeconds(), TimeUnit.SECONDS).status());
             assertEquals(List.of("good", "again"), committed(file));
         }
     }

@@ -10,6 +10,7 @@ import org.itapi.examples.DatagramEcho;
 import org.itapi.examples.LogReplica;
 import org.itapi.examples.LogWriter;
 import org.itapi.examples.PeerTableTour;
+import org.itapi.testing.Child;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -20,11 +21,11 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(OS.LINUX)
 class ExamplesTest {
-    private static Child.Programs programs;
+    private static StagedPrograms programs;
 
     @BeforeAll
     static void stage(@TempDir Path folder) throws Exception {
-        programs = Child.Programs.in(folder);
+        programs = StagedPrograms.in(folder);
     }
 
     @ParameterizedTest
@@ -32,11 +33,11 @@ class ExamplesTest {
     void aSecondWriterAppendsWhereTheFirstStopped(String adapter, @TempDir Path folder) throws Exception {
         Path file = folder.resolve("copy.log");
         try (var replica = new Child(programs.java(LogReplica.class, adapter, "127.0.0.1", 0, file, "127.0.0.1"))) {
-            int port = replica.awaitAddress().getPort();
+            int port = StagedPrograms.awaitAddress(replica).getPort();
             assertEquals(
                     List.of("Committed through byte 7", "Committed through byte 14"),
                     run(LogWriter.class, adapter, "127.0.0.1", port, "one", "two"));
-            assertEquals("SUCCESS", replica.await("The writer left: "));
+            assertEquals("SUCCESS", replica.awaitLine("The writer left: "));
             assertEquals(
                     List.of("Committed through byte 23"), run(LogWriter.class, adapter, "127.0.0.1", port, "three"));
         }

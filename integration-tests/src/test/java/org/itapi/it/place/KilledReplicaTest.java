@@ -14,6 +14,7 @@ import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.examples.LogReplica;
 import org.itapi.examples.LogWriter;
+import org.itapi.testing.Child;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -25,14 +26,14 @@ import org.junit.jupiter.params.provider.CsvSource;
 @EnabledOnOs(OS.LINUX)
 class KilledReplicaTest {
     private static final int KILLS = Integer.getInteger("chaos.kills", 15);
-    private static Child.Programs programs;
+    private static StagedPrograms programs;
 
     @TempDir
     Path folder;
 
     @BeforeAll
     static void stage(@TempDir Path jars) throws Exception {
-        programs = Child.Programs.in(jars);
+        programs = StagedPrograms.in(jars);
     }
 
     @ParameterizedTest
@@ -43,7 +44,7 @@ class KilledReplicaTest {
         try (var adapter = InterfaceAdapter.open(name)) {
             // One orderly run leaves a class-data archive, from which the others start.
             try (var replica = start(name, file, "-XX:ArchiveClassesAtExit=")) {
-                try (var writer = new LogWriter(adapter, replica.awaitAddress())) {
+                try (var writer = new LogWriter(adapter, StagedPrograms.awaitAddress(replica))) {
                     writer.append(record(0));
                 }
                 replica.stop();
@@ -52,7 +53,7 @@ class KilledReplicaTest {
             for (int kill = 0; kill < KILLS; kill++) {
                 int acknowledged;
                 try (var replica = start(name, file, "-XX:SharedArchiveFile=");
-                        var writer = new LogWriter(adapter, replica.awaitAddress())) {
+                        var writer = new LogWriter(adapter, StagedPrograms.awaitAddress(replica))) {
                     acknowledged = appendUntilKilled(writer, replica, inFile, moments);
                 }
                 List<byte[]> records = LogReplica.records(file);
@@ -79,7 +80,7 @@ class KilledReplicaTest {
         long delayNs = moments.nextLong(10_000_000);
         Thread killer = Thread.ofPlatform().start(() -> {
             LockSupport.parkNanos(delayNs);
-            replica.kill();
+            replica.close();
         });
         try {
             // Bounded, so that a killer that is slow to be scheduled does not let the log fill.

@@ -23,6 +23,8 @@ import org.itapi.PeerAttributes.Admission;
 import org.itapi.PeerMatch;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
+import org.itapi.testing.Child;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -36,7 +38,7 @@ class OtherUserTest {
     private static final int NOBODY = 65_534;
     private static final String SETPRIV = "/usr/bin/setpriv";
     private static final long WRITTEN = 0x0102030405060708L;
-    private static Child.Programs programs;
+    private static StagedPrograms programs;
 
     /** Writes, reads back, and says how that went and whether any of it was direct. Argument: PORT. */
     static final class Visitor {
@@ -72,7 +74,7 @@ class OtherUserTest {
     static void stage(@TempDir Path folder) throws Exception {
         assumeTrue(Files.getAttribute(folder, "unix:uid").equals(0), "Only root can start a process as another user.");
         assumeTrue(Files.isExecutable(Path.of(SETPRIV)), "setpriv, from util-linux, is not installed.");
-        programs = Child.Programs.in(folder);
+        programs = StagedPrograms.in(folder);
     }
 
     @ParameterizedTest(name = "user {0}, address {1}, any user {2}: {3}")
@@ -92,7 +94,7 @@ class OtherUserTest {
             if (ofAddress != null) {
                 adapter.peers()
                         .put(
-                                PeerMatch.address(Child.HOST),
+                                PeerMatch.address(Node.LOOPBACK),
                                 PeerAttributes.defaults().withAdmission(ofAddress));
             }
             var zone = adapter.createProtectionZone();
@@ -108,7 +110,7 @@ class OtherUserTest {
                         memory.remoteBuffer().toBytes());
             });
             var listener = adapter.listen(
-                    new InetSocketAddress(Child.HOST, 0),
+                    new InetSocketAddress(Node.LOOPBACK, 0),
                     requests,
                     ListenOptions.defaults().withAnyUser(anyUser));
 

@@ -18,6 +18,7 @@ import org.itapi.PeerMatch;
 import org.itapi.PostFlags;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -41,7 +42,7 @@ class RefusalsTest {
             PeerAttributes plain = PeerAttributes.defaults();
             server.peers()
                     .put(
-                            PeerMatch.address(Child.HOST),
+                            PeerMatch.address(Node.LOOPBACK),
                             switch (refusal) {
                                 case ADDRESS_DENIED -> plain.withAdmission(Admission.DENY);
                                 case ACCESS_KEY_MISMATCH -> plain.withAccessKey(7);
@@ -54,7 +55,7 @@ class RefusalsTest {
                     zone.createEndpoint(server.createCompletionDispatcher(4), server.createConnectionDispatcher(4));
             var requests = server.createRequestDispatcher(4);
             requests.attachCallback(request -> request.accept(endpoint));
-            var address = server.listen(new InetSocketAddress(Child.HOST, 0), requests)
+            var address = server.listen(new InetSocketAddress(Node.LOOPBACK, 0), requests)
                     .address();
 
             assertEquals(refusal, write(client, address, target.remoteBuffer()));
@@ -71,15 +72,15 @@ class RefusalsTest {
         LocalBuffer ones = zone.allocate(8).slice(0, 8);
         ones.segment().fill((byte) -1);
         var endpoint = zone.createEndpoint(completions, connections);
-        endpoint.connect(server, ConnectOptions.defaults().withTimeout(Child.PATIENCE));
-        ConnectionEvent outcome = connections.take(Child.PATIENCE);
+        endpoint.connect(server, ConnectOptions.defaults().withTimeout(Node.WAIT));
+        ConnectionEvent outcome = connections.take(Node.WAIT);
         if (outcome.isTerminal()) {
             return outcome.status();
         }
         endpoint.postWrite(ones, target, 1, PostFlags.UNSIGNALLED);
         endpoint.postRead(ones, target, 2);
-        return completions.take(Child.PATIENCE).isSuccess()
+        return completions.take(Node.WAIT).isSuccess()
                 ? Status.SUCCESS
-                : connections.take(Child.PATIENCE).status();
+                : connections.take(Node.WAIT).status();
     }
 }

@@ -30,6 +30,8 @@ import org.itapi.RemoteBuffer;
 import org.itapi.Status;
 import org.itapi.examples.LogReplica;
 import org.itapi.examples.LogWriter;
+import org.itapi.testing.Child;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
@@ -41,7 +43,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @EnabledOnOs(OS.LINUX)
 class StalledForceTest {
     private static final int OTHER_SIZE = 1 << 16;
-    private static Child.Programs programs;
+    private static StagedPrograms programs;
     private static Path shim;
 
     @TempDir
@@ -82,7 +84,7 @@ class StalledForceTest {
                 new ProcessBuilder("/usr/bin/gcc", "-shared", "-fPIC", "-o", shim.toString(), source.toString()))) {
             gcc.finish();
         }
-        programs = Child.Programs.in(folder);
+        programs = StagedPrograms.in(folder);
     }
 
     @ParameterizedTest
@@ -93,8 +95,8 @@ class StalledForceTest {
         command.environment().putAll(Map.of("LD_PRELOAD", shim.toString(), "MSYNC_GATE", gate.toString()));
         try (var replica = new Child(command);
                 var adapter = InterfaceAdapter.open(name);
-                var writer = new LogWriter(adapter, replica.awaitAddress())) {
-            InetSocketAddress others = replica.awaitAddress();
+                var writer = new LogWriter(adapter, StagedPrograms.awaitAddress(replica))) {
+            InetSocketAddress others = StagedPrograms.awaitAddress(replica);
             writer.append("one".getBytes(UTF_8));
             assertEquals(List.of("sync 7", "sync 8"), calls(), "the record is forced, and then the pointer");
 
@@ -102,19 +104,19 @@ class StalledForceTest {
             var append = CompletableFuture.supplyAsync(
                     () -> writer.append("two".getBytes(UTF_8)), Thread::startVirtualThread);
             for (long start = System.nanoTime(); calls().size() < 3; Thread.sleep(5)) {
-                assertTrue(System.nanoTime() - start < Child.PATIENCE.toNanos(), "msync was not called");
+                assertTrue(System.nanoTime() - start < Node.WAIT.toNanos(), "msync was not called");
             }
             useAnotherEndpoint(adapter, others);
             assertThrows(TimeoutException.class, () -> append.get(200, TimeUnit.MILLISECONDS));
             assertEquals(List.of("one"), CorruptedRecordTest.committed(file));
 
             Files.delete(gate.resolve("stall"));
-            assertEquals(14, append.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS));
+            assertEquals(14, append.get(Node.WAIT.toSeconds(), TimeUnit.SECONDS));
 
             Files.createFile(gate.resolve("fail"));
             var failure = assertThrows(ItException.class, () -> writer.append("three".getBytes(UTF_8)));
             assertEquals(Status.STORAGE_ERROR, failure.status(), failure::getMessage);
-            assertEquals("STORAGE_ERROR", replica.await("The writer left: "));
+            assertEquals("STORAGE_ERROR", replica.awaitLine("The writer left: "));
             assertEquals(List.of("one", "two"), CorruptedRecordTest.committed(file));
         }
     }
@@ -130,9 +132,9 @@ class StalledForceTest {
         var connections = adapter.createConnectionDispatcher(16);
         var memory = zone.allocate(2 * OTHER_SIZE + 4);
         var endpoint = zone.createEndpoint(completions, connections);
-        endpoint.connect(address, ConnectOptions.defaults().withTimeout(Child.PATIENCE));
-        var remote = RemoteBuffer.fromBytes(
-                connections.take(Child.PATIENCE).orThrow().privateData());
+        endpoint.connect(address, ConnectOptions.defaults().withTimeout(Node.WAIT));
+        var remote =
+                RemoteBuffer.fromBytes(connections.take(Node.WAIT).orThrow().privateData());
         LocalBuffer source = memory.slice(0, OTHER_SIZE);
         LocalBuffer sink = memory.slice(OTHER_SIZE, OTHER_SIZE);
         LocalBuffer hash = memory.slice(2 * OTHER_SIZE, 4);
@@ -142,7 +144,7 @@ class StalledForceTest {
             endpoint.postFlush(remote, FlushMode.VISIBLE, 2, PostFlags.UNSIGNALLED);
             endpoint.postVerifyCompute(hash, remote, 3, PostFlags.UNSIGNALLED);
             endpoint.postRead(sink, remote, 4);
-            completions.take(Child.PATIENCE).orThrow();
+            completions.take(Node.WAIT).orThrow();
             assertEquals(-1, source.segment().mismatch(sink.segment()));
             assertArrayEquals(
                     HashAlgorithm.CRC32C.hash(source.segment()), hash.segment().toArray(ValueLayout.JAVA_BYTE));

@@ -38,6 +38,7 @@ import org.itapi.LocalMemoryRegion;
 import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.Status;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.condition.EnabledOnOs;
@@ -53,11 +54,11 @@ class UdpDatagramTest {
     private final ProtectionZone zone = adapter.createProtectionZone();
     private final CompletionDispatcher completions = adapter.createCompletionDispatcher(512);
     private final LocalMemoryRegion memory = zone.allocate(8192);
-    private final DatagramEndpoint endpoint = zone.createDatagramEndpoint(Child.HOST, completions);
-    private final DatagramSocket stranger = new DatagramSocket(0, Child.HOST);
+    private final DatagramEndpoint endpoint = zone.createDatagramEndpoint(Node.LOOPBACK, completions);
+    private final DatagramSocket stranger = new DatagramSocket(0, Node.LOOPBACK);
 
     UdpDatagramTest() throws IOException {
-        stranger.setSoTimeout((int) Child.PATIENCE.toMillis());
+        stranger.setSoTimeout((int) Node.WAIT.toMillis());
     }
 
     @AfterEach
@@ -69,7 +70,7 @@ class UdpDatagramTest {
     @Test
     void malformedPacketsAreCountedAndTakeNoReceive() throws IOException {
         ByteBuffer address = ByteBuffer.wrap(endpoint.address().toBytes());
-        var to = new InetSocketAddress(Child.HOST, address.getChar(2));
+        var to = new InetSocketAddress(Node.LOOPBACK, address.getChar(2));
         byte[] good =
                 start(15, 1).putInt(address.getInt(4)).putInt(77).put((byte) 42).array();
         var bad = new ArrayList<>(List.of(NONE, Arrays.copyOf(good, 13), Arrays.copyOf(good, 14 + 4097)));
@@ -82,7 +83,7 @@ class UdpDatagramTest {
             send(packet, to);
         }
         send(good, to);
-        assertEquals(1, completions.take(Child.PATIENCE).orThrow().length());
+        assertEquals(1, completions.take(Node.WAIT).orThrow().length());
         assertEquals(42, memory.segment().get(ValueLayout.JAVA_BYTE, 0));
         assertEquals(bad.size(), endpoint.statistics().count(Counter.DROPPED_DATAGRAMS));
     }
@@ -90,12 +91,12 @@ class UdpDatagramTest {
     @Test
     void onlyAFullSizedLookupIsAnsweredAndARepeatGetsTheSameAnswer() throws IOException {
         var requests = adapter.createServiceDispatcher(4);
-        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests)
+        var service = adapter.listenForLookups(new InetSocketAddress(Node.LOOPBACK, 0), requests)
                 .address();
         send(Arrays.copyOf(lookup(1), LOOKUP_SIZE - 1), service);
         send(start(17, 4).putLong(2).array(), service); // An answer, which must not be answered.
         send(lookup(3), service);
-        requests.take(Child.PATIENCE).reply(endpoint, new byte[256]);
+        requests.take(Node.WAIT).reply(endpoint, new byte[256]);
         byte[] answer = receive();
         assertEquals(3, ByteBuffer.wrap(answer).getLong(6));
         assertTrue(answer.length <= LOOKUP_SIZE, "the answer is larger than the lookup");
@@ -108,7 +109,7 @@ class UdpDatagramTest {
     @Test
     void manyLookupsHoldNoMoreThanTheDispatcherAndTheLatestAnswers() throws IOException {
         var requests = adapter.createServiceDispatcher(1);
-        var service = adapter.listenForLookups(new InetSocketAddress(Child.HOST, 0), requests)
+        var service = adapter.listenForLookups(new InetSocketAddress(Node.LOOPBACK, 0), requests)
                 .address();
         send(lookup(0), service);
         // The last two are repeats: of one that is remembered, and of one that has been forgotten.
@@ -127,7 +128,7 @@ class UdpDatagramTest {
     void aLookupOutlastsALostPacketAndAnAnswerToAnotherQuestion() throws Exception {
         var service = (InetSocketAddress) stranger.getLocalSocketAddress();
         var reply = CompletableFuture.supplyAsync(
-                () -> adapter.lookup(service, NONE, Child.PATIENCE), Thread::startVirtualThread);
+                () -> adapter.lookup(service, NONE, Node.WAIT), Thread::startVirtualThread);
         long id = ByteBuffer.wrap(receive()).getLong(6);
         var repeat = new DatagramPacket(new byte[512], 512);
         stranger.receive(repeat);
@@ -144,7 +145,7 @@ class UdpDatagramTest {
                 asker);
         assertEquals(
                 endpoint.address(),
-                reply.get(Child.PATIENCE.toSeconds(), TimeUnit.SECONDS).address());
+                reply.get(Node.WAIT.toSeconds(), TimeUnit.SECONDS).address());
     }
 
     @Test
@@ -166,7 +167,7 @@ class UdpDatagramTest {
             var shmZone = shm.createProtectionZone();
             var dispatcher = shm.createCompletionDispatcher(4);
             assertEquals(before, shmDatagramThreads());
-            shmZone.createDatagramEndpoint(Child.HOST, dispatcher);
+            shmZone.createDatagramEndpoint(Node.LOOPBACK, dispatcher);
             assertEquals(before + 1, shmDatagramThreads());
         }
         assertEquals(before, shmDatagramThreads());
@@ -175,19 +176,19 @@ class UdpDatagramTest {
     @Test
     void joiningTwiceIsOneMembershipAndGroupsAreLimited() {
         var group = new InetSocketAddress(InetAddress.ofLiteral("239.255.251.0"), stranger.getLocalPort());
-        AddressHandle first = endpoint.join(group, Child.PATIENCE);
-        AddressHandle second = endpoint.join(group, Child.PATIENCE);
+        AddressHandle first = endpoint.join(group, Node.WAIT);
+        AddressHandle second = endpoint.join(group, Node.WAIT);
         endpoint.postReceive(LocalBuffer.EMPTY, 1);
         endpoint.postReceive(LocalBuffer.EMPTY, 2);
         endpoint.postSend(LocalBuffer.EMPTY, first, 3, PostFlags.UNSIGNALLED);
-        assertEquals(1, completions.take(Child.PATIENCE).orThrow().cookie());
+        assertEquals(1, completions.take(Node.WAIT).orThrow().cookie());
         assertFalse(completions.await(Duration.ofMillis(100)), "the datagram came twice");
         first.close();
         endpoint.postSend(LocalBuffer.EMPTY, second, 4, PostFlags.UNSIGNALLED);
-        assertEquals(2, completions.take(Child.PATIENCE).orThrow().cookie());
+        assertEquals(2, completions.take(Node.WAIT).orThrow().cookie());
 
         IntConsumer join =
-                last -> endpoint.join(new InetSocketAddress("239.255.251." + last, group.getPort()), Child.PATIENCE);
+                last -> endpoint.join(new InetSocketAddress("239.255.251." + last, group.getPort()), Node.WAIT);
         IntStream.range(1, 64).forEach(join);
         assertEquals(Status.LIMIT_EXCEEDED, refusal(() -> join.accept(64)));
     }

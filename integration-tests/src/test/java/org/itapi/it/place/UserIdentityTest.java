@@ -23,6 +23,7 @@ import org.itapi.PeerAttributes;
 import org.itapi.PeerAttributes.Admission;
 import org.itapi.PeerMatch;
 import org.itapi.Status;
+import org.itapi.testing.Child;
 import org.itapi.testing.Deadline;
 import org.itapi.testing.Node;
 import org.junit.jupiter.api.BeforeAll;
@@ -40,7 +41,7 @@ class UserIdentityTest {
             List.of("setpriv", "--reuid=" + OTHER, "--regid=" + OTHER, "--clear-groups");
     private static final PeerAttributes ALLOW = PeerAttributes.defaults();
     private static final AdapterOptions KNOWN_ONLY = AdapterOptions.defaults().withKnownUsersOnly(true);
-    private static Child.Programs programs;
+    private static StagedPrograms programs;
 
     /** Accepts connections, answers lookups, and echoes datagrams. Argument: a user to allow. */
     static final class Service {
@@ -96,18 +97,18 @@ class UserIdentityTest {
 
     @BeforeAll
     static void stage(@TempDir Path folder) throws Exception {
-        assumeTrue(org.itapi.testing.Child.works(AS_OTHER), "It takes root and setpriv to run as another user.");
-        programs = Child.Programs.in(folder);
+        assumeTrue(Child.works(AS_OTHER), "It takes root and setpriv to run as another user.");
+        programs = StagedPrograms.in(folder);
     }
 
     @Test
     void nobodyInAUserNamespaceAdmitsOnlyItself() throws Exception {
         var contained = new ArrayList<>(AS_OTHER);
         contained.addAll(List.of("unshare", "--map-user=" + NOBODY, "--map-group=" + NOBODY));
-        assumeTrue(org.itapi.testing.Child.works(contained), "Users may not make user namespaces here.");
+        assumeTrue(Child.works(contained), "Users may not make user namespaces here.");
         try (var service = start(contained, Service.class, NOBODY);
                 var node = new Node("shm")) {
-            InetSocketAddress address = service.awaitAddress();
+            InetSocketAddress address = StagedPrograms.awaitAddress(service);
 
             assertEquals(Status.USER_DENIED, Caller.connect(node.adapter, address));
 
@@ -124,8 +125,8 @@ class UserIdentityTest {
         try (var service = start(AS_OTHER, Service.class, 0);
                 var open = new Node("shm");
                 var strict = new Node("shm", KNOWN_ONLY)) {
-            InetSocketAddress listener = service.awaitAddress();
-            InetSocketAddress lookups = service.awaitAddress();
+            InetSocketAddress listener = StagedPrograms.awaitAddress(service);
+            InetSocketAddress lookups = StagedPrograms.awaitAddress(service);
 
             assertEquals(Status.SUCCESS, Caller.connect(open.adapter, listener));
             DatagramAddress echo = lookUp(open, lookups);
@@ -154,7 +155,7 @@ class UserIdentityTest {
     private static void assertEcho(Node node, DatagramAddress echo, boolean heard) {
         var completions = node.adapter.createCompletionDispatcher(4);
         var memory = node.zone.allocate(8).buffer();
-        try (var endpoint = node.zone.createDatagramEndpoint(Child.HOST, completions)) {
+        try (var endpoint = node.zone.createDatagramEndpoint(Node.LOOPBACK, completions)) {
             endpoint.postReceive(memory, 1);
             endpoint.postSend(memory, node.zone.createAddressHandle(echo), 2);
             completions.take(Node.WAIT).orThrow();

@@ -9,6 +9,8 @@ import java.util.List;
 import org.itapi.LocalBuffer;
 import org.itapi.RemoteBuffer;
 import org.itapi.metrics.AdapterMetrics;
+import org.itapi.testing.Loop;
+import org.itapi.testing.Node;
 import org.junit.jupiter.api.Test;
 
 class MetricsTest {
@@ -16,7 +18,7 @@ class MetricsTest {
 
     @Test
     void aScrapeShowsTrafficFailuresAndWhatIsHeld() throws InterruptedException {
-        try (var loop = new Loop()) {
+        try (var loop = Loop.small()) {
             AdapterMetrics.of(loop.adapter).bindTo(registry);
             System.gc(); // The registry alone must keep the binder.
             loop.client.postSend(loop.memory.slice(0, 100), 1);
@@ -25,7 +27,7 @@ class MetricsTest {
             }
             loop.server.postReceive(loop.memory.slice(200, 200), 2);
             loop.server.postReceive(LocalBuffer.EMPTY, 3);
-            loop.serverCompletions.take(Loop.WAIT).orThrow();
+            loop.serverCompletions.take(Node.WAIT).orThrow();
             assertEquals(1, scrape("operations_total", ",operation=\"receive\""));
             assertEquals(100, scrape("moved_bytes_total", ",operation=\"send\""));
             assertEquals(2, scrape("endpoints", ",state=\"connected\""));
@@ -37,8 +39,8 @@ class MetricsTest {
                     loop.memory.slice(0, 8),
                     RemoteBuffer.of(loop.memory.remoteBuffer().key() ^ 1, 0, 8),
                     4);
-            loop.connections.take(Loop.WAIT);
-            loop.connections.take(Loop.WAIT);
+            loop.connections.take(Node.WAIT);
+            loop.connections.take(Node.WAIT);
             loop.zone.close();
             assertEquals(2, scrape("connection_errors_total", ",cause=\"invalid_key\""));
             assertEquals(1, scrape("operation_errors_total", ",cause=\"flushed\""));
@@ -50,11 +52,11 @@ class MetricsTest {
     @Test
     void metersFollowAnAdapterThatIsOpenedAgainAndGoWithTheirBinder() {
         AdapterMetrics old;
-        try (var loop = new Loop()) {
+        try (var loop = Loop.small()) {
             old = AdapterMetrics.of(loop.adapter);
             old.bindTo(registry);
         }
-        try (var loop = new Loop();
+        try (var loop = Loop.small();
                 var current = AdapterMetrics.of(loop.adapter)) {
             current.bindTo(registry);
             assertEquals(4096, scrape("registered_bytes", ""));
@@ -66,9 +68,9 @@ class MetricsTest {
 
     @Test
     void twoAdaptersOfOneNameBothReportUntilTheyClose() {
-        try (var first = new Loop()) {
+        try (var first = Loop.small()) {
             AdapterMetrics.of(first.adapter).bindTo(registry);
-            try (var second = new Loop()) {
+            try (var second = Loop.small()) {
                 second.zone.allocate(4096);
                 AdapterMetrics.of(second.adapter).bindTo(registry);
                 AdapterMetrics.of(second.adapter).bindTo(registry);

@@ -23,6 +23,8 @@ import org.itapi.ItException;
 import org.itapi.LocalBuffer;
 import org.itapi.RemoteBuffer;
 import org.itapi.Status;
+import org.itapi.testing.Loop;
+import org.itapi.testing.Node;
 import org.itapi.util.BufferPool;
 import org.itapi.util.CompletionRouter;
 import org.junit.jupiter.api.AfterEach;
@@ -32,7 +34,7 @@ import org.junit.jupiter.api.function.Executable;
 class UtilTest {
     private static final Duration BRIEF = Duration.ofMillis(20);
 
-    private final Loop loop = new Loop();
+    private final Loop loop = Loop.small();
     private final ExecutorService threads = Executors.newVirtualThreadPerTaskExecutor();
 
     @AfterEach
@@ -53,7 +55,7 @@ class UtilTest {
         fails(Status.OUT_OF_RANGE, () -> pool.get(2));
         fails(Status.INVALID_ARGUMENT, () -> BufferPool.allocate(loop.zone, 0, 10));
 
-        var waiter = threads.submit(() -> pool.acquire(Loop.WAIT));
+        var waiter = threads.submit(() -> pool.acquire(Node.WAIT));
         second.close();
         assertEquals(second.index(), waiter.get().index());
         first.close();
@@ -61,7 +63,7 @@ class UtilTest {
         assertEquals(1, pool.available());
 
         pool.acquire(BRIEF);
-        var stranded = threads.submit(() -> fails(Status.CLOSED, () -> pool.acquire(Loop.WAIT)));
+        var stranded = threads.submit(() -> fails(Status.CLOSED, () -> pool.acquire(Node.WAIT)));
         loop.zone.close();
         stranded.get();
         fails(Status.CLOSED, pool::tryAcquire);
@@ -74,7 +76,7 @@ class UtilTest {
                     .mapToObj(i -> threads.submit(() -> {
                         LocalBuffer result = loop.memory.slice(8 + 8L * i, 8);
                         router.call(
-                                Loop.WAIT,
+                                Node.WAIT,
                                 cookie -> loop.client.postFetchAdd(result, loop.memory.remoteBuffer(), 1, cookie));
                         return result.segment().get(ValueLayout.JAVA_LONG, 0);
                     }))
@@ -92,13 +94,13 @@ class UtilTest {
     void aRouterPassesOnOtherCookiesAndEndsItsWaits() throws Exception {
         var others = new LinkedBlockingQueue<Completion>();
         var router = CompletionRouter.attach(loop.completions, others::add);
-        router.post(Loop.WAIT, () -> loop.client.postRead(loop.memory.slice(8, 8), loop.memory.remoteBuffer(), 7));
+        router.post(Node.WAIT, () -> loop.client.postRead(loop.memory.slice(8, 8), loop.memory.remoteBuffer(), 7));
         assertEquals(7, others.take().cookie());
         fails(Status.TIMED_OUT, () -> router.call(BRIEF, cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie)));
 
         var stranded = threads.submit(() -> fails(
                 Status.CLOSED,
-                () -> router.call(Loop.WAIT, cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie))));
+                () -> router.call(Node.WAIT, cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie))));
         router.close();
         stranded.get();
     }
@@ -123,7 +125,7 @@ class UtilTest {
         var first = CompletionRouter.attach(loop.completions, _ -> {});
         var old = first.submit(cookie -> loop.client.postReceive(LocalBuffer.EMPTY, cookie));
         first.close();
-        fails(Status.CLOSED, () -> old.await(Loop.WAIT));
+        fails(Status.CLOSED, () -> old.await(Node.WAIT));
         assertFalse(old.released().isDone());
 
         try (var second = CompletionRouter.attach(loop.completions, _ -> {})) {
@@ -131,7 +133,7 @@ class UtilTest {
             var next = second.submit(cookie -> loop.client.postReceive(loop.memory.slice(0, 8), cookie));
             loop.server.postSend(LocalBuffer.EMPTY, 0);
             loop.server.postSend(loop.memory.slice(8, 5), 0);
-            assertEquals(5, next.await(Loop.WAIT).length());
+            assertEquals(5, next.await(Node.WAIT).length());
             assertTrue(old.released().isDone());
         }
     }
@@ -142,17 +144,17 @@ class UtilTest {
         var releases = new AtomicInteger();
         LocalBuffer sink = loop.memory.slice(8, 8);
         router.call(
-                Loop.WAIT, id -> loop.client.postRead(sink, loop.memory.remoteBuffer(), id), releases::incrementAndGet);
+                Node.WAIT, id -> loop.client.postRead(sink, loop.memory.remoteBuffer(), id), releases::incrementAndGet);
         assertEquals(0, releases.get());
         fails(
                 Status.OUT_OF_RANGE,
                 () -> router.call(
-                        Loop.WAIT, id -> loop.client.postSend(sink.slice(0, 9), id), releases::incrementAndGet));
+                        Node.WAIT, id -> loop.client.postSend(sink.slice(0, 9), id), releases::incrementAndGet));
         assertEquals(1, releases.get());
         var stale = RemoteBuffer.of(~loop.memory.remoteBuffer().key(), 0, 8);
         assertThrows(
                 ItException.class,
-                () -> router.call(Loop.WAIT, id -> loop.client.postRead(sink, stale, id), releases::incrementAndGet));
+                () -> router.call(Node.WAIT, id -> loop.client.postRead(sink, stale, id), releases::incrementAndGet));
         assertEquals(2, releases.get());
     }
 
@@ -166,7 +168,7 @@ class UtilTest {
         fails(Status.TIMED_OUT, () -> router.submit(BRIEF, receive));
         var late = futures.getFirst();
         var _ = late.orTimeout(1, TimeUnit.MILLISECONDS);
-        fails(Status.TIMED_OUT, () -> late.await(Loop.WAIT));
+        fails(Status.TIMED_OUT, () -> late.await(Node.WAIT));
         late.released().cancel(true);
         assertFalse(late.released().isDone());
 

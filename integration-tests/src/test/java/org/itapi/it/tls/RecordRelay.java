@@ -3,13 +3,12 @@ package org.itapi.it.tls;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.OutputStream;
 import java.net.InetSocketAddress;
-import java.net.ServerSocket;
-import java.net.Socket;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.itapi.testing.Node;
+import org.itapi.testing.Relay;
 
 /** Carries one TLS connection, keeps its records, and can change those that the client sends. */
 final class RecordRelay implements AutoCloseable {
@@ -22,24 +21,17 @@ final class RecordRelay implements AutoCloseable {
     final List<byte[]> fromServer = new CopyOnWriteArrayList<>();
     volatile Edit edit = List::of;
 
-    private final ServerSocket listener = new ServerSocket(0, 1, Node.LOOPBACK);
-    private final List<Socket> sockets = new CopyOnWriteArrayList<>();
+    private final Relay relay;
 
     RecordRelay(InetSocketAddress target) throws IOException {
-        Thread.ofPlatform().daemon().start(() -> {
-            try {
-                Socket client = own(listener.accept());
-                Socket server = own(new Socket(target.getAddress(), target.getPort()));
-                Thread.ofPlatform().daemon().start(() -> carry(server, client, fromServer, List::of));
-                carry(client, server, fromClient, record -> edit.apply(record));
-            } catch (IOException e) {
-                // The test sees a connect that fails.
-            }
-        });
+        relay = new Relay(
+                target,
+                (in, out) -> carry(in, out, fromClient, record -> edit.apply(record)),
+                (in, out) -> carry(in, out, fromServer, List::of));
     }
 
     InetSocketAddress address() {
-        return (InetSocketAddress) listener.getLocalSocketAddress();
+        return relay.address();
     }
 
     /** Returns each direction's bytes. */
@@ -50,36 +42,20 @@ final class RecordRelay implements AutoCloseable {
         return all.toByteArray();
     }
 
-    private Socket own(Socket socket) throws IOException {
-        sockets.add(socket);
-        socket.setTcpNoDelay(true);
-        return socket;
-    }
-
-    private static void carry(Socket from, Socket to, List<byte[]> seen, Edit edit) {
-        try (var _ = (AutoCloseable) to::shutdownOutput) {
-            InputStream in = from.getInputStream();
-            for (byte[] header = in.readNBytes(5); header.length == 5; header = in.readNBytes(5)) {
-                byte[] body = in.readNBytes(ByteBuffer.wrap(header).getChar(3));
-                byte[] record = ByteBuffer.allocate(5 + body.length)
-                        .put(header)
-                        .put(body)
-                        .array();
-                seen.add(record);
-                for (byte[] bytes : edit.apply(record.clone())) {
-                    to.getOutputStream().write(bytes);
-                }
+    private static void carry(InputStream in, OutputStream out, List<byte[]> seen, Edit edit) throws IOException {
+        for (byte[] header = in.readNBytes(5); header.length == 5; header = in.readNBytes(5)) {
+            byte[] body = in.readNBytes(ByteBuffer.wrap(header).getChar(3));
+            byte[] record =
+                    ByteBuffer.allocate(5 + body.length).put(header).put(body).array();
+            seen.add(record);
+            for (byte[] bytes : edit.apply(record.clone())) {
+                out.write(bytes);
             }
-        } catch (Exception e) {
-            // One side has gone, or the edit has cut the stream.
         }
     }
 
     @Override
     public void close() throws IOException {
-        listener.close();
-        for (Socket socket : sockets) {
-            socket.close();
-        }
+        relay.close();
     }
 }

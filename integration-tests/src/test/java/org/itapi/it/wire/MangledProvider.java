@@ -47,7 +47,7 @@ public final class MangledProvider implements Provider {
         }
         return wrap(Device.class, (method, arguments) -> {
             Object result = method.invoke(real, arguments);
-            return result instanceof Acceptor acceptor ? new Relay(acceptor, mangler) : result;
+            return result instanceof Acceptor acceptor ? new ManglingAcceptor(acceptor, mangler) : result;
         });
     }
 

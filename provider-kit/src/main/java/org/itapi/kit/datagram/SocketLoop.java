@@ -1,7 +1,6 @@
 package org.itapi.kit.datagram;
 
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -9,14 +8,12 @@ import java.net.StandardProtocolFamily;
 import java.nio.channels.DatagramChannel;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.Selector;
 import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
-import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
-import org.itapi.kit.Reactor;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.runtime.jvm.SocketErrors;
@@ -33,15 +30,10 @@ final class SocketLoop {
     }
 
     final ProgressThread thread;
-    private final Selector selector;
+    private final SelectorReactor reactor = new SelectorReactor();
 
     SocketLoop(String name) {
-        try {
-            selector = Selector.open();
-        } catch (IOException e) {
-            throw error("open a selector", e, Status.NO_RESOURCES);
-        }
-        thread = new ProgressThread(name, new Waits(), () -> {});
+        thread = new ProgressThread(name, reactor, () -> {});
     }
 
     /** Opens a non-blocking socket in an address's family. It wakes nobody until {@link #want}. */
@@ -53,7 +45,7 @@ final class SocketLoop {
             // First, because an interrupt closes a blocking channel.
             socket.configureBlocking(false);
             setUp.apply(socket);
-            return socket.register(selector, 0);
+            return reactor.register(socket, () -> {});
         } catch (IOException | IllegalArgumentException | UnsupportedOperationException e) {
             if (socket != null) {
                 close(socket);
@@ -72,13 +64,7 @@ final class SocketLoop {
 
     /** Says what the thread runs the key's attachment for. A repeat costs nothing. */
     void want(SelectionKey key, int operations) {
-        int before = key.interestOps();
-        if (before != operations) {
-            key.interestOps(operations);
-            if ((operations & ~before) != 0 && !thread.isCurrent()) {
-                selector.wakeup();
-            }
-        }
+        reactor.want(key, operations);
     }
 
     /** Closes a socket. The system frees its port only once the selector has let go of it, a moment later. */
@@ -88,14 +74,14 @@ final class SocketLoop {
         } catch (IOException e) {
             LOG.log(System.Logger.Level.DEBUG, "A close failed", e);
         }
-        selector.wakeup();
+        reactor.wakeUp();
     }
 
     /** Waits a bounded time until the ports of closed sockets are free. */
     void awaitClosed() {
         var done = new CountDownLatch(1);
         thread.execute(() -> {
-            select(0);
+            reactor.await(0);
             done.countDown();
         });
         var _ = Daemons.awaitEnd(done, Duration.ofSeconds(5));
@@ -110,35 +96,5 @@ final class SocketLoop {
             default -> "Check the address, its family and the routes.";
         };
         return new ItException(status, "Cannot %s (%s). %s".formatted(attempt, cause, remedy), cause);
-    }
-
-    private void select(int millis) {
-        Consumer<SelectionKey> serve = key -> ((Runnable) key.attachment()).run();
-        try {
-            var _ = millis == 0 ? selector.selectNow(serve) : selector.select(serve, millis);
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
-    }
-
-    private final class Waits implements Reactor {
-        @Override
-        public void await(int millis) {
-            select(millis);
-        }
-
-        @Override
-        public void wakeUp() {
-            selector.wakeup();
-        }
-
-        @Override
-        public void close() {
-            try {
-                selector.close();
-            } catch (IOException e) {
-                LOG.log(System.Logger.Level.DEBUG, "Closing the selector failed", e);
-            }
-        }
     }
 }

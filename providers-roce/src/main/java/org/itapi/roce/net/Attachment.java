@@ -1,6 +1,8 @@
 package org.itapi.roce.net;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.channels.ClosedChannelException;
 import java.nio.channels.SelectionKey;
 import java.util.HashMap;
 import java.util.Map;
@@ -35,10 +37,13 @@ public final class Attachment {
         this.station = station;
         this.socket = socket;
         this.member = member;
-        key = station.reactor.register(socket.channel);
-        key.attach((Runnable) this::serve);
+        try {
+            key = station.reactor.register(socket.channel, this::serve);
+        } catch (ClosedChannelException e) {
+            throw new UncheckedIOException(e);
+        }
         socket.attachments.add(this);
-        station.reactor.want(key, true);
+        station.reactor.want(key, SelectionKey.OP_READ);
     }
 
     /** Returns the way to a peer. The watcher holds it, and with it this attachment, until it leaves. */
@@ -64,7 +69,9 @@ public final class Attachment {
     synchronized void changeMode(Inbox.Mode from, Inbox.Mode to) {
         watched += (to == Inbox.Mode.WATCHED ? 1 : 0) - (from == Inbox.Mode.WATCHED ? 1 : 0);
         polled += (to == Inbox.Mode.POLLED ? 1 : 0) - (from == Inbox.Mode.POLLED ? 1 : 0);
-        station.reactor.want(key, polled == 0 || watched > 0);
+        if (key.isValid()) {
+            station.reactor.want(key, polled == 0 || watched > 0 ? SelectionKey.OP_READ : 0);
+        }
     }
 
     /** Reads one packet for a pair that is taking a step, and tells whether there was one. It may be another's. */

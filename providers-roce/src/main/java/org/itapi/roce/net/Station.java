@@ -15,6 +15,7 @@ import org.itapi.Counter;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.roce.mad.Mad;
 import org.itapi.roce.wire.Icrc;
 import org.itapi.roce.wire.Packet;
@@ -29,7 +30,7 @@ public final class Station {
     private static final int DRAWS = 16;
 
     public final ProgressThread progress;
-    final SocketReactor reactor;
+    final SelectorReactor reactor;
     /** Management datagrams that name no queue pair or lookup. */
     final Inbox management;
 
@@ -44,7 +45,7 @@ public final class Station {
     /** @param manager takes the datagrams of {@link #management}, on the adapter's thread */
     public Station(
             ProgressThread progress,
-            SocketReactor reactor,
+            SelectorReactor reactor,
             DeviceOwner owner,
             @Nullable Capture capture,
             BiConsumer<Station, Frame> manager) {
@@ -135,7 +136,8 @@ public final class Station {
     private synchronized void detachIfUnused(Attachment attachment) {
         if (attachment.users == 0
                 && (attachments.remove(attachment.socket.local.address(), attachment) || groups.remove(attachment))) {
-            reactor.forget(attachment.key);
+            attachment.key.cancel();
+            reactor.sweep();
             detach(attachment);
         }
     }

@@ -16,7 +16,7 @@ import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
-import org.itapi.roce.net.SocketReactor;
+import org.itapi.kit.poll.SelectorReactor;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.Device;
@@ -39,7 +39,7 @@ final class SimulatedDevice extends SoftDevice {
     BiFunction<SoftZone, QueuePairOwner, QueuePair> pairs;
 
     private SimulatedDevice(AdapterOptions options, DeviceOwner owner) {
-        super("simulated", options, owner, new SocketReactor(), 16, KeyMirror.NONE);
+        super("simulated", options, owner, new SelectorReactor(), 16, KeyMirror.NONE);
     }
 
     static synchronized Node open(Consumer<SimulatedDevice> opened) {

@@ -15,6 +15,7 @@ import org.itapi.Operation;
 import org.itapi.PostFlags;
 import org.itapi.ProtectionZone;
 import org.itapi.RemoteBuffer;
+import org.itapi.tools.support.IdleEndpoints;
 
 /**
  * One side's endpoint, with the posts and waits of the timed loops. None of them allocates. For one thread.

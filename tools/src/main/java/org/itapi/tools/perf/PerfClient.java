@@ -16,6 +16,7 @@ import org.itapi.Status;
 import org.itapi.tools.support.Addresses;
 import org.itapi.tools.support.CommandFailure;
 import org.itapi.tools.support.Connections;
+import org.itapi.tools.support.IdleEndpoints;
 import org.itapi.tools.support.Jvm;
 import org.itapi.tools.support.Text;
 import org.jspecify.annotations.Nullable;

@@ -10,6 +10,7 @@ import org.itapi.ItException;
 import org.itapi.Listener;
 import org.itapi.tools.support.CommandFailure;
 import org.itapi.tools.support.Connections;
+import org.itapi.tools.support.IdleEndpoints;
 
 /** The answering side: it listens, and does what each client's plan says, one client at a time. */
 final class PerfServer {

@@ -1,4 +1,4 @@
-package org.itapi.iwarp;
+package org.itapi.kit.poll;
 
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 

@@ -1,4 +1,4 @@
-package org.itapi.iwarp;
+package org.itapi.kit.poll;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,11 +12,13 @@ import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.Reactor;
-import org.itapi.kit.poll.ReadySet;
+import org.itapi.runtime.jvm.GuardedLogger;
 import org.jspecify.annotations.Nullable;
 
 /** A selector, the progress thread's or a dispatcher's. Each key's attachment is the {@link Runnable} that serves it. */
-final class SelectorReactor implements Reactor, ReadySet {
+public final class SelectorReactor implements Reactor, ReadySet {
+    private static final System.Logger LOG = new GuardedLogger("org.itapi.kit");
+
     /** A step that takes this long moved bulk data. */
     private static final long LONG_STEP_NS = 10_000;
 
@@ -37,17 +39,32 @@ final class SelectorReactor implements Reactor, ReadySet {
     private @Nullable SelectionKey lastServed;
     private int stepsAlone = STEPS_TO_BE_ALONE;
 
-    SelectorReactor() {
+    public SelectorReactor() {
         try {
             selector = Selector.open();
         } catch (IOException e) {
-            throw new ItException(Sockets.failure("open a selector", e, Status.NO_RESOURCES));
+            throw new ItException(
+                    Status.NO_RESOURCES,
+                    "Cannot open a selector: %s. Close some connections, or raise the limit ('ulimit -n')."
+                            .formatted(e.getMessage()),
+                    e);
         }
     }
 
     /** Registers a channel with no interest yet. */
-    SelectionKey register(SelectableChannel channel, Runnable handler) throws ClosedChannelException {
+    public SelectionKey register(SelectableChannel channel, Runnable handler) throws ClosedChannelException {
         return channel.register(selector, 0, handler);
+    }
+
+    /** Says what a key's handler is run for. A repeat costs nothing. */
+    public void want(SelectionKey key, int operations) {
+        int before = key.interestOps();
+        if (before != operations) {
+            key.interestOps(operations);
+            if ((operations & ~before) != 0) {
+                interestsGrew();
+            }
+        }
     }
 
     @Override
@@ -81,7 +98,7 @@ final class SelectorReactor implements Reactor, ReadySet {
     }
 
     /** Tells whether more than one socket was served lately. A stale answer does no harm. */
-    boolean isShared() {
+    public boolean isShared() {
         return stepsAlone < STEPS_TO_BE_ALONE;
     }
 
@@ -92,14 +109,14 @@ final class SelectorReactor implements Reactor, ReadySet {
     }
 
     /** Has a selection that is under way on another thread start again, with the interests as they are now. */
-    void interestsGrew() {
+    public void interestsGrew() {
         if (!selecting.isHeldByCurrentThread()) {
             selector.wakeup();
         }
     }
 
     /** Frees the descriptors of closed channels, which only a selection does. Nobody else may be about to make one. */
-    void sweep() {
+    public void sweep() {
         hasClosedChannels = true;
         interestsGrew();
         sweepIfNeeded();
@@ -111,7 +128,7 @@ final class SelectorReactor implements Reactor, ReadySet {
                 hasClosedChannels = false;
                 selector.selectNow(_ -> {});
             } catch (IOException | ClosedSelectorException e) {
-                Sockets.LOG.log(System.Logger.Level.DEBUG, "A selector could not let go of a closed socket", e);
+                LOG.log(System.Logger.Level.DEBUG, "A selector could not let go of a closed socket", e);
             } finally {
                 selecting.unlock();
             }
@@ -120,6 +137,10 @@ final class SelectorReactor implements Reactor, ReadySet {
 
     @Override
     public void close() {
-        Sockets.close(selector);
+        try {
+            selector.close();
+        } catch (IOException e) {
+            LOG.log(System.Logger.Level.DEBUG, "Closing a selector failed", e);
+        }
     }
 }

@@ -1,4 +1,4 @@
-package org.itapi.tools.perf;
+package org.itapi.tools.support;
 
 import static org.itapi.tools.support.Connections.PATIENCE;
 
