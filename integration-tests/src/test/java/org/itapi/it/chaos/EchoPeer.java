@@ -223,6 +223,10 @@ final class EchoPeer extends Node {
         }
         Status status;
         try (Endpoint endpoint = zone.createEndpoint(completions, outcomes)) {
+            if (adapter.info().name().equals("roce")) {
+                // Its connections share a socket, but a new listener on loopback needs its own.
+                adapter.listen(new InetSocketAddress(address.getAddress(), 0), adapter.createRequestDispatcher(1));
+            }
             endpoint.connect(address, new byte[2]);
             status = outcomes.take(WAIT).status();
         } catch (ItException e) {

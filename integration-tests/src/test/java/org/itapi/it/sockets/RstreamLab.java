@@ -14,6 +14,9 @@ import org.junit.jupiter.api.Test;
 class RstreamLab {
     private static final String PEER = "lab-java " + RstreamPeer.class.getName();
 
+    /** As a server, rstream sends last, and on siw its close could drop that. */
+    private static final String SHIM = "$LAB_SHARED/await-goodbye.so";
+
     /** @param client whether our side connects */
     private record Run(boolean client, int port, int size, int count, int iterations) {
         String argument() {
@@ -25,7 +28,8 @@ class RstreamLab {
             String rstream = "rstream -T v -T b -p %d -S %d -C %d -I %d".formatted(port, size, count, iterations);
             String flag = "$LAB_SHARED/listens-" + port;
             String command = client
-                    ? "%s -b %s & lab-await-port %d; touch %s; wait $!".formatted(rstream, own, port, flag)
+                    ? "LD_PRELOAD=$shim %s -b %s & lab-await-port %d; touch %s; wait $!"
+                            .formatted(rstream, own, port, flag)
                     : "until [ -e %s ]; do sleep 0.2; done; %s -s %s".formatted(flag, rstream, peer);
             return command + "; echo \"port %d: rstream ended with $?\"\n".formatted(port);
         }
@@ -36,18 +40,21 @@ class RstreamLab {
         List<Run> iwarp = runs(7100);
         List<Run> roce = runs(7200);
         List<Run> udp = runs(7300);
-        String output = LabRun.guest(rstreams(iwarp, "$LAB_GUEST", "$LAB_HOST")
-                        + "rdma link delete siw0; rdma link add rxe1 type rxe netdev eth0\n"
-                        + rstreams(udp, "$LAB_GUEST", "$LAB_HOST")
-                        + PEER + " verbs:rxe0 $LAB_ROCE $LAB_ROCE " + arguments(roce) + " & java=$!\n"
-                        + rstreams(roce, "$LAB_ROCE", "$LAB_ROCE") + "wait $java")
-                .host(PEER + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp) + "\n" + PEER
+        String output = LabRun.guest(
+                        "lab-await compiled; shim=" + SHIM + "\n" + rstreams(iwarp, "$LAB_GUEST", "$LAB_HOST")
+                                + "shim=; rdma link delete siw0; rdma link add rxe1 type rxe netdev eth0\n"
+                                + rstreams(udp, "$LAB_GUEST", "$LAB_HOST")
+                                + PEER + " verbs:rxe0 $LAB_ROCE $LAB_ROCE " + arguments(roce) + " & java=$!\n"
+                                + rstreams(roce, "$LAB_ROCE", "$LAB_ROCE") + "wait $java")
+                .host("cc -shared -fPIC -o " + SHIM + " lab/await-goodbye.c -lrdmacm; lab-signal compiled\n" + PEER
+                        + " iwarp $LAB_HOST $LAB_GUEST " + arguments(iwarp) + "\n" + PEER
                         + " roce $LAB_HOST $LAB_GUEST " + arguments(udp))
                 .timeout(Duration.ofMinutes(4))
                 .run()
                 .orFail();
 
         assertFalse(output.contains("verification failed"), output);
+        assertTrue(output.contains("rstream's last read gave 0"), output);
         for (List<Run> runs : List.of(iwarp, udp, roce)) {
             for (Run run : runs) {
                 int bytes = 16 + run.size * run.count * run.iterations;
