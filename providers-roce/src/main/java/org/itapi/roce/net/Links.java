@@ -13,12 +13,28 @@ import jdk.net.ExtendedSocketOptions;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.roce.wire.Packet;
-import org.itapi.runtime.jvm.SocketErrors;
 import org.jspecify.annotations.Nullable;
 
 /** What the host's interfaces and routes say. Each call asks the system. */
 public final class Links {
     private static final int ETHERNET_MTU = 1500;
+
+    /** The system gave no socket, so no address is to blame. */
+    static final class NoSocketException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        NoSocketException(IOException cause) {
+            super(cause.getMessage(), cause);
+        }
+
+        ItException explain() {
+            return new ItException(
+                    Status.NO_RESOURCES,
+                    "Cannot open a UDP socket (%s). Close some listeners or files, or raise the limit ('ulimit -n')."
+                            .formatted(getMessage()),
+                    getCause());
+        }
+    }
 
     private Links() {}
 
@@ -28,11 +44,11 @@ public final class Links {
         try (DatagramChannel socket = open(destination)) {
             socket.connect(new InetSocketAddress(destination, Packet.UDP_PORT));
             return ((InetSocketAddress) socket.getLocalAddress()).getAddress();
+        } catch (NoSocketException e) {
+            throw e.explain();
         } catch (IOException | UnsupportedOperationException | IllegalArgumentException e) {
             throw new ItException(
-                    SocketErrors.statusOf(e, Status.UNREACHABLE) == Status.NO_RESOURCES
-                            ? Status.NO_RESOURCES
-                            : Status.UNREACHABLE,
+                    Status.UNREACHABLE,
                     "This host has no route to %s (%s). Check the address and the routes."
                             .formatted(destination.getHostAddress(), e.getMessage()),
                     e);
@@ -54,8 +70,13 @@ public final class Links {
     }
 
     static DatagramChannel open(InetAddress family) throws IOException {
-        DatagramChannel socket = DatagramChannel.open(
-                family instanceof Inet6Address ? StandardProtocolFamily.INET6 : StandardProtocolFamily.INET);
+        DatagramChannel socket;
+        try {
+            socket = DatagramChannel.open(
+                    family instanceof Inet6Address ? StandardProtocolFamily.INET6 : StandardProtocolFamily.INET);
+        } catch (IOException e) {
+            throw new NoSocketException(e);
+        }
         try {
             // First, because an interrupt closes a blocking channel.
             socket.configureBlocking(false);

@@ -158,6 +158,9 @@ public final class RoceSocket {
     }
 
     private static ItException cannotBind(InetAddress address, Exception cause) {
+        if (cause instanceof Links.NoSocketException shortage) {
+            return shortage.explain();
+        }
         Status status = SocketErrors.statusOf(cause, Status.ADDRESS_UNAVAILABLE);
         String name = Loopback.shown(address).getHostAddress();
         String message = switch (status) {
@@ -165,9 +168,6 @@ public final class RoceSocket {
                 ("UDP port 4791 on %s is held by another process, or by the kernel's rxe, which takes it on every address."
                                 + " RoCE has no other port: stop that process, unload rdma_rxe, or use another address.")
                         .formatted(name);
-            case NO_RESOURCES ->
-                "Cannot open UDP port 4791 on %s (%s). Raise the limit ('ulimit -n')."
-                        .formatted(name, cause.getMessage());
             default ->
                 "Cannot open UDP port 4791 on %s (%s). Use an address of this host: %s."
                         .formatted(name, cause.getMessage(), SoftInfo.hostAddresses());
