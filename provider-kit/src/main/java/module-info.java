@@ -12,6 +12,9 @@ module org.itapi.kit {
             org.itapi.iwarp,
             org.itapi.roce;
     exports org.itapi.kit.datagram;
+    exports org.itapi.kit.nio to
+            org.itapi.iwarp,
+            org.itapi.roce;
     exports org.itapi.kit.poll to
             org.itapi.shm,
             org.itapi.iwarp,

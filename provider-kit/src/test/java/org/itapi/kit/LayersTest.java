@@ -6,6 +6,7 @@ import org.junit.jupiter.api.Test;
 class LayersTest {
     @Test
     void dependenciesRunOneWay() throws Exception {
-        Bytecode.assertLayers(Bytecode.uses(Polled.class), "org.itapi.kit", ".capture", ".datagram", "", ".poll");
+        Bytecode.assertLayers(
+                Bytecode.uses(Polled.class), "org.itapi.kit", ".capture", ".datagram", ".nio", "", ".poll");
     }
 }

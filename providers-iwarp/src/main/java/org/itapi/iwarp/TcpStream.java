@@ -16,7 +16,7 @@ import org.itapi.iwarp.capture.PcapFile;
 import org.itapi.iwarp.mpa.Fpdu;
 import org.itapi.iwarp.mpa.WireBuffer;
 import org.itapi.iwarp.tls.TlsLayer;
-import org.itapi.kit.poll.SelectorReactor;
+import org.itapi.kit.nio.SelectorReactor;
 import org.jspecify.annotations.Nullable;
 
 /**

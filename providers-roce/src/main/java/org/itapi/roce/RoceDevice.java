@@ -17,7 +17,7 @@ import org.itapi.Status;
 import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftZone;
-import org.itapi.kit.poll.SelectorReactor;
+import org.itapi.kit.nio.SelectorReactor;
 import org.itapi.roce.mad.Guid;
 import org.itapi.roce.mad.IpHeader;
 import org.itapi.roce.net.Capture;

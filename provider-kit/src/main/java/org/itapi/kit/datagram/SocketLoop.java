@@ -13,7 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
-import org.itapi.kit.poll.SelectorReactor;
+import org.itapi.kit.nio.SelectorReactor;
 import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.itapi.runtime.jvm.SocketErrors;

@@ -15,7 +15,7 @@ import org.itapi.Counter;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.ProgressThread;
-import org.itapi.kit.poll.SelectorReactor;
+import org.itapi.kit.nio.SelectorReactor;
 import org.itapi.roce.mad.Mad;
 import org.itapi.roce.wire.Icrc;
 import org.itapi.roce.wire.Packet;

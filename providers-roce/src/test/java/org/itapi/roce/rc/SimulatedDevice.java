@@ -16,7 +16,7 @@ import org.itapi.kit.KeyMirror;
 import org.itapi.kit.SoftDevice;
 import org.itapi.kit.SoftInfo;
 import org.itapi.kit.SoftZone;
-import org.itapi.kit.poll.SelectorReactor;
+import org.itapi.kit.nio.SelectorReactor;
 import org.itapi.spi.Acceptor;
 import org.itapi.spi.AcceptorOwner;
 import org.itapi.spi.Device;

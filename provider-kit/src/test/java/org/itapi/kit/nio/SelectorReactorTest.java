@@ -1,4 +1,4 @@
-package org.itapi.kit.poll;
+package org.itapi.kit.nio;
 
 import static org.junit.jupiter.api.Assertions.assertTimeoutPreemptively;
 

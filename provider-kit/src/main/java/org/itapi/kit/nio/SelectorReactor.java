@@ -1,4 +1,4 @@
-package org.itapi.kit.poll;
+package org.itapi.kit.nio;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.Reactor;
+import org.itapi.kit.poll.ReadySet;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.jspecify.annotations.Nullable;
 
