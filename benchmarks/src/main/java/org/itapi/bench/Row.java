@@ -52,11 +52,12 @@ record Row(
         return Stream.of(List.of(ours), references, others).flatMap(List::stream);
     }
 
-    /** Returns our median over the best reference's. */
+    /** Returns our median over the best reference's. A reference of zero has measured nothing, and gives none. */
     Optional<Double> ratio() {
         return metric.best(references)
                 .flatMap(best -> best.figure(metric))
-                .flatMap(theirs -> ours.figure(metric).map(own -> own.median() / theirs.median()));
+                .flatMap(theirs -> ours.figure(metric).map(own -> own.median() / theirs.median()))
+                .filter(Double::isFinite);
     }
 
     /** Tells whether the target is met, if there is one and all that it needs was measured. */

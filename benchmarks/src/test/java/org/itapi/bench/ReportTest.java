@@ -77,6 +77,15 @@ class ReportTest {
     }
 
     @Test
+    void aReferenceThatMovedNothingIsNotBeaten() {
+        Row row = new Row("bw", "Bandwidth", Metric.BANDWIDTH, probe("itapi", Metric.BANDWIDTH, 12.0))
+                .against(probe("stuck", Metric.BANDWIDTH, 0.0))
+                .target(1.5);
+
+        assertTrue(report(row).contains("| ≥ 1.5 | not measured |"), report(row));
+    }
+
+    @Test
     void ucxColumnsAreTheMedianAndTheOverallFigures() {
         String output = """
                 iterations,50.0_percentile_lat,avg_lat,overall_lat,avg_bw,overall_bw,avg_mr,overall_mr

@@ -48,8 +48,6 @@ public final class NettyLoad {
     private static final int ARGUMENTS = 6;
     private static final int MESSAGE = 64;
     private static final int BLOCK = 64 << 10;
-
-    /** The server answers so many bytes with one, so that only bytes that have arrived are counted. */
     private static final int MIB = 1 << 20;
 
     private final EventLoopGroup group;
@@ -58,7 +56,7 @@ public final class NettyLoad {
     private final int samples;
     private final boolean bulk;
 
-    /** Round trips, or MiB. */
+    /** Round trips, or bytes that have arrived. */
     private final AtomicLong done = new AtomicLong();
 
     private NettyLoad(String[] arguments, String cpu) {
@@ -94,7 +92,7 @@ public final class NettyLoad {
         var address = (InetSocketAddress) new ServerBootstrap()
                 .group(group)
                 .channelFactory(servers)
-                .childHandler(each(bulk ? Sink::new : Mirror::new))
+                .childHandler(each(bulk ? Source::new : Mirror::new))
                 .bind(InetAddress.getLoopbackAddress(), 0)
                 .syncUninterruptibly()
                 .channel()
@@ -110,7 +108,7 @@ public final class NettyLoad {
 
     private void measure(String[] arguments) {
         Bootstrap bootstrap =
-                new Bootstrap().group(group).channelFactory(clients).handler(each(bulk ? Source::new : Asker::new));
+                new Bootstrap().group(group).channelFactory(clients).handler(each(bulk ? Sink::new : Asker::new));
         for (int i = bulk ? 1 : Integer.parseInt(arguments[2]); i > 0; i--) {
             bootstrap
                     .connect(InetAddress.getLoopbackAddress(), Integer.parseInt(arguments[ARGUMENTS]))
@@ -125,7 +123,7 @@ public final class NettyLoad {
             long before = done.get();
             Harness.pause(Duration.ofNanos((long) (Double.parseDouble(arguments[3]) * 1e9)));
             double rate = (done.get() - before) * 1e9 / (System.nanoTime() - start);
-            ChildJvm.announce(Json.of(Map.of(bulk ? "mib_per_s" : "round_trips_per_s", rate)));
+            ChildJvm.announce(Json.of(bulk ? Map.of("mib_per_s", rate / MIB) : Map.of("round_trips_per_s", rate)));
         }
         // The server ends this process.
         Harness.pause(Duration.ofMinutes(1));
@@ -174,18 +172,6 @@ public final class NettyLoad {
         }
     }
 
-    private static final class Sink extends ServerSide {
-        private final ByteBuf answer = constant(1);
-        private long unanswered;
-
-        @Override
-        public void channelRead(ChannelHandlerContext context, Object message) {
-            for (unanswered += consume(message); unanswered >= MIB; unanswered -= MIB) {
-                context.writeAndFlush(answer.duplicate(), context.voidPromise());
-            }
-        }
-    }
-
     private final class Asker extends ClientSide {
         private final ByteBuf question = constant(MESSAGE);
         private int received;
@@ -206,7 +192,7 @@ public final class NettyLoad {
         }
     }
 
-    private final class Source extends ClientSide {
+    private static final class Source extends ServerSide {
         private final ByteBuf block = constant(BLOCK);
 
         @Override
@@ -223,7 +209,10 @@ public final class NettyLoad {
                 channelActive(context);
             }
         }
+    }
 
+    /** The receiver counts, since a loop that always has more to write may not read an answer for a second. */
+    private final class Sink extends ClientSide {
         @Override
         public void channelRead(ChannelHandlerContext context, Object message) {
             done.setRelease(done.getPlain() + consume(message));
