@@ -110,7 +110,8 @@ class JdkUsersTest {
                 for (int size : List.of(0, 100, 500_000)) {
                     assertArrayEquals(reversed(bytes(size)), stub.reverse(bytes(size)));
                 }
-                assertTrue(network.adapter.statistics().bytes(Operation.WRITE) > 1_000_000);
+                // A Write counts at its completion, which may come after the peer has read its bytes.
+                Task.until(() -> network.adapter.statistics().bytes(Operation.WRITE) > 1_000_000);
             } finally {
                 UnicastRemoteObject.unexportObject(service, true);
                 UnicastRemoteObject.unexportObject(registry, true);
