@@ -199,6 +199,18 @@
   </build>
 
   <profiles>
+    <!-- A test that is asked for by name runs, even if it is slow. -->
+    <profile>
+      <id>named-tests</id>
+      <activation>
+        <property>
+          <name>test</name>
+        </property>
+      </activation>
+      <properties>
+        <test.excluded/>
+      </properties>
+    </profile>
     <!-- The format, lint and nullness checks. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

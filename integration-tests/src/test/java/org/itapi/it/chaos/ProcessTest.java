@@ -16,6 +16,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The runs that need processes of their own. Their sizes are properties; docs/reliability.md gives the full ones. */
 @EnabledOnOs(value = OS.LINUX, disabledReason = "It needs /proc, prlimit and unshare")
+@Tag("slow")
 class ProcessTest {
     private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
 
@@ -70,7 +71,6 @@ class ProcessTest {
         assertFalse(log.contains("Warning: SIG") || log.contains("in native method"), log);
     }
 
-    @Tag("slow")
     @Test
     void roceStandsFaultsTheSoakAndCloses() throws Exception {
         faultsEndCleanlyAndHarmNoOtherEndpoint("roce");

@@ -30,6 +30,7 @@ import org.itapi.spi.Hasher;
 import org.itapi.testing.Child;
 import org.itapi.testing.LoggedErrors;
 import org.itapi.testing.Node;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -38,6 +39,7 @@ import org.junit.jupiter.params.provider.ValueSource;
  * Cuts a mapped file short under each operation, at each end. Compiled code hears of a missing page late, so each case runs
  * until it is compiled first.
  */
+@Tag("slow")
 class VanishingPagesTest {
     /** The calling thread waits for each compilation, which makes the test the same on a busy machine. */
     private static final List<String> SOON_HOT = List.of(

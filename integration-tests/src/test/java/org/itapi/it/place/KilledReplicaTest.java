@@ -16,6 +16,7 @@ import org.itapi.examples.LogReplica;
 import org.itapi.examples.LogWriter;
 import org.itapi.testing.Child;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -24,6 +25,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** SIGKILL spares the page cache, so this shows the order of effects. {@link StalledForceTest} shows the forcing. */
 @EnabledOnOs(OS.LINUX)
+@Tag("slow")
 class KilledReplicaTest {
     private static final int KILLS = Integer.getInteger("chaos.kills", 15);
     private static StagedPrograms programs;
