@@ -42,6 +42,8 @@
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode -XepExcludedPaths:.*/target/generated-.*</errorprone>
     <!-- A module adds its own flags for the tests' JVM here. -->
     <test.jvm.flags/>
+    <!-- The second JIT compiler takes much of a short run's CPU, so some modules leave it to ./dev slow. -->
+    <test.compilers>4</test.compilers>
     <!-- Tests with this tag run in ./dev slow. -->
     <test.excluded>slow</test.excluded>
   </properties>
@@ -178,7 +180,7 @@
             <failIfNoSpecifiedTests>false</failIfNoSpecifiedTests>
             <excludedGroups>${test.excluded}</excludedGroups>
             <trimStackTrace>false</trimStackTrace>
-            <argLine>--enable-native-access=ALL-UNNAMED -XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow ${test.jvm.flags}</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED -XX:+EnableDynamicAgentLoading --sun-misc-unsafe-memory-access=allow -XX:TieredStopAtLevel=${test.compilers} ${test.jvm.flags}</argLine>
           </configuration>
         </plugin>
         <plugin>

@@ -10,6 +10,10 @@
   <artifactId>examples</artifactId>
   <description>Small whole programs</description>
 
+  <properties>
+    <test.compilers>1</test.compilers>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.itapi</groupId>

@@ -11,6 +11,7 @@
   <description>The kit on each provider, wrong providers, faults and the lab</description>
 
   <properties>
+    <test.compilers>1</test.compilers>
     <!-- Many of these tests wait for a timeout or a child process. -->
     <forkCount>2</forkCount>
   </properties>

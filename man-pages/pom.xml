@@ -11,6 +11,7 @@
   <description>The manual, as roff in target/man and as HTML in target/site</description>
 
   <properties>
+    <test.compilers>1</test.compilers>
     <maven.install.skip>true</maven.install.skip>
     <maven.deploy.skip>true</maven.deploy.skip>
   </properties>

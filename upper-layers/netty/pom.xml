@@ -12,6 +12,7 @@
   <description>Netty channels over RDMA</description>
 
   <properties>
+    <test.compilers>1</test.compilers>
     <!-- Only the classes that ask for it run beside others: those of Netty's suite that mostly sleep. -->
     <test.jvm.flags>
       -Djunit.jupiter.execution.parallel.enabled=true

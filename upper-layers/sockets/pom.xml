@@ -12,6 +12,7 @@
   <description>Sockets over RDMA that can also read and write the peer's memory</description>
 
   <properties>
+    <test.compilers>1</test.compilers>
     <!-- These tests mostly wait, so their classes run side by side. -->
     <parallel.tests>-Djunit.jupiter.execution.parallel</parallel.tests>
     <test.jvm.flags>${parallel.tests}.enabled=true ${parallel.tests}.mode.classes.default=concurrent</test.jvm.flags>

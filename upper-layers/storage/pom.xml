@@ -11,6 +11,10 @@
   <artifactId>itapi-storage</artifactId>
   <description>A disk for SRP, iSER and NVMe over Fabrics initiators</description>
 
+  <properties>
+    <test.compilers>1</test.compilers>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.itapi</groupId>

@@ -6,11 +6,13 @@ import java.nio.file.Path;
 import java.util.SplittableRandom;
 import org.itapi.Counter;
 import org.itapi.testing.LoggedErrors;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Runs random programs on a provider and on a reference model. Repeat one with -Dchaos.seed=N -Dchaos.programs=1. */
+@Tag("hot")
 class ModelTest {
     private static final long SEED = Long.getLong("chaos.seed", 1);
     private static final int PROGRAMS = Integer.getInteger("chaos.programs", 25);

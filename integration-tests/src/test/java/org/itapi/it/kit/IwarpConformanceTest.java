@@ -71,6 +71,7 @@ class IwarpConformanceTest {
     }
 
     @Nested
+    @Tag("slow")
     class CrcAndMarkers extends Framing {
         CrcAndMarkers() {
             super(DEFAULTS.withMarkers(true));
@@ -78,6 +79,7 @@ class IwarpConformanceTest {
     }
 
     @Nested
+    @Tag("slow")
     class Markers extends Framing {
         Markers() {
             super(DEFAULTS.withCrc(false).withMarkers(true));
@@ -85,6 +87,7 @@ class IwarpConformanceTest {
     }
 
     @Nested
+    @Tag("slow")
     class Bare extends Framing {
         Bare() {
             super(DEFAULTS.withCrc(false));
@@ -92,6 +95,7 @@ class IwarpConformanceTest {
     }
 
     @Nested
+    @Tag("slow")
     class Rdmac extends Framing {
         Rdmac() {
             super(DEFAULTS.withRevision(IwarpOptions.Revision.RDMAC));

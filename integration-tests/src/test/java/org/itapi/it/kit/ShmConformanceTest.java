@@ -3,6 +3,7 @@ package org.itapi.it.kit;
 import org.itapi.conformance.ProviderVerification;
 import org.itapi.conformance.Target;
 import org.junit.jupiter.api.Nested;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 
@@ -10,6 +11,7 @@ import org.junit.jupiter.api.condition.OS;
 @EnabledOnOs(value = OS.LINUX, disabledReason = "shm needs Linux")
 class ShmConformanceTest {
     @Nested
+    @Tag("hot")
     class Allocated extends ProviderVerification {
         @Override
         protected Target target() {
@@ -18,6 +20,7 @@ class ShmConformanceTest {
     }
 
     @Nested
+    @Tag("slow")
     class Registered extends ProviderVerification {
         @Override
         protected Target target() {

@@ -12,6 +12,7 @@ import org.itapi.examples.LogWriter;
 import org.itapi.examples.PeerTableTour;
 import org.itapi.testing.Child;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledOnOs;
 import org.junit.jupiter.api.condition.OS;
 import org.junit.jupiter.api.io.TempDir;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @EnabledOnOs(OS.LINUX)
+@Tag("slow")
 class ExamplesTest {
     private static StagedPrograms programs;
 

@@ -9,11 +9,13 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import org.itapi.Status;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Checks that the tests run and their figures agree with each other, but never how fast they are. */
+@Tag("slow")
 class PerfCommandTest {
     private static final String BRIEFLY = " --warmup 0 --seconds 0.05 --json";
 

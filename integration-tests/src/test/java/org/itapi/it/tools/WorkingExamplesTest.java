@@ -14,6 +14,7 @@ import org.itapi.examples.FirstProgram;
 import org.itapi.examples.KeyValueStore;
 import org.itapi.examples.Rpc;
 import org.itapi.examples.Snapshots;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,6 +22,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** The examples that do real work, each side in a JVM of its own. */
+@Tag("slow")
 class WorkingExamplesTest {
     @TempDir
     Path folder;
