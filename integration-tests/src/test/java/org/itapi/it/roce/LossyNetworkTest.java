@@ -3,7 +3,10 @@ package org.itapi.it.roce;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
+import java.util.TreeSet;
 import java.util.stream.Stream;
+import org.itapi.conformance.Kit;
+import org.itapi.conformance.Target;
 import org.itapi.testing.Child;
 import org.itapi.tools.Main;
 import org.junit.jupiter.api.Tag;
@@ -42,13 +45,18 @@ class LossyNetworkTest {
     @Test
     void connectionsStartEndAndNameTheirCausesUnderLoss() throws Exception {
         assumeNft();
+        var rules = new TreeSet<>(Kit.of(Target.of("roce"))
+                .withRules("CONNECT", "DISCONNECT", "RNR", "STATE", "PROTECT", "PLACE")
+                .ruleIds());
+        // This one needs its datagrams to arrive, and nothing sends a lost datagram again.
+        rules.remove("PROTECT-19");
         Child.run(
                 LOSSY_LOOPBACK,
                 List.of("-Xmx256m", "-XX:TieredStopAtLevel=1"),
                 Main.class,
                 "conformance",
                 "--adapter=roce",
-                "--rule=CONNECT,DISCONNECT,RNR,STATE,PROTECT,PLACE");
+                "--rule=" + String.join(",", rules));
     }
 
     @Test
