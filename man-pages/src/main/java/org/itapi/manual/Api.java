@@ -89,7 +89,10 @@ final class Api {
     private void add(Member.Kind kind, TreePath path, String type, String name, String head, List<String> parameters) {
         String pkg = String.valueOf(path.getCompilationUnit().getPackageName());
         String comment = Objects.requireNonNullElse(trees.getDocComment(path), "");
-        members.add(new Member(kind, pkg, type, name, head, parameters, comment));
+        List<String> thrown = path.getLeaf() instanceof MethodTree method
+                ? method.getThrows().stream().map(Tree::toString).toList()
+                : List.of();
+        members.add(new Member(kind, pkg, type, name, head, parameters, thrown, comment));
     }
 
     private static String head(ClassTree type, String name) {

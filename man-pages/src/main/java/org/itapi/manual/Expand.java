@@ -179,9 +179,9 @@ public final class Expand {
         Function<Page, String> names = page -> page.names().stream()
                 .map(name -> "link:%s.html[%s]".formatted(page.path(), name))
                 .collect(Collectors.joining(", "));
-        text.append("\n== Topics (7)\n\n[horizontal]\n").append(list(7, names));
-        text.append("\n== Calls (3)\n\n[horizontal]\n").append(list(3, names));
-        text.append("\n== Commands (1)\n\n[horizontal]\n").append(list(1, names));
+        text.append("\n== Topics, section 7\n\n[horizontal]\n").append(list(7, names));
+        text.append("\n== Calls, section 3\n\n[horizontal]\n").append(list(3, names));
+        text.append("\n== Commands, section 1\n\n[horizontal]\n").append(list(1, names));
         text.append("\n== Java types\n\n");
         api.stream()
                 .filter(member -> member.kind() == Member.Kind.TYPE)

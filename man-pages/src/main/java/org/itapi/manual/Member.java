@@ -10,9 +10,18 @@ import java.util.stream.Collectors;
  * @param name empty for the type itself
  * @param head the declaration up to its parameters
  * @param parameters each with its type and name
+ * @param thrown the exceptions that it declares
  * @param comment the Javadoc, unparsed
  */
-record Member(Kind kind, String pkg, String type, String name, String head, List<String> parameters, String comment) {
+record Member(
+        Kind kind,
+        String pkg,
+        String type,
+        String name,
+        String head,
+        List<String> parameters,
+        List<String> thrown,
+        String comment) {
     enum Kind {
         TYPE,
         METHOD,

@@ -34,7 +34,7 @@ final class Reference {
             }
             for (Member member : type) {
                 if (member.kind() == Member.Kind.METHOD) {
-                    out.append(Format.wrap("    " + member.head() + "(", commas(member.parameters(), ");"), "        "))
+                    out.append(Format.wrap("    " + member.head() + "(", afterName(member), "        "))
                             .append('\n');
                 } else if (member.kind() == Member.Kind.FIELD) {
                     out.append("    ").append(member.head()).append(";\n");
@@ -74,7 +74,7 @@ final class Reference {
                 .replaceAll("</?ul>|<li>", "")
                 .replace("@throws ItException ", "<p>Throws ")
                 .replaceAll("@throws (\\S+) ", "<p>Throws `$1` ")
-                .replaceAll("@param (\\w+) ", "<p>`$1` ")
+                .replaceAll("@param (\\w+) ", "<p>`$1`: ")
                 .replaceAll("</?em>", "_");
         text = INLINE.matcher(text)
                 .replaceAll(tag -> Matcher.quoteReplacement("`"
@@ -93,6 +93,16 @@ final class Reference {
     private static boolean isGetter(Member member, List<Member> type) {
         return member.type().matches(".*(Options|Attributes)")
                 && type.stream().anyMatch(other -> other.name().equalsIgnoreCase("with" + member.name()));
+    }
+
+    private static List<String> afterName(Member method) {
+        if (method.thrown().isEmpty()) {
+            return commas(method.parameters(), ");");
+        }
+        var words = new ArrayList<>(commas(method.parameters(), ")"));
+        words.add("throws");
+        words.addAll(commas(method.thrown(), ";"));
+        return words;
     }
 
     private static List<String> commas(List<String> items, String end) {
