@@ -22,6 +22,7 @@ import org.apache.spark.ShuffleDependency;
 import org.apache.spark.SparkConf;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.TaskContext;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.scheduler.CompressedMapStatus;
 import org.apache.spark.shuffle.IndexShuffleBlockResolver;
 import org.apache.spark.storage.BlockManagerId;
@@ -171,7 +172,7 @@ class ClusterTest {
         Map<String, Long> pids =
                 cluster.inEachExecutor(() -> ProcessHandle.current().pid());
         String killed = folder.resolve("killed").toString();
-        long sum = Shuffles.random(cluster.spark, 16, 1, 4, 100_000)
+        long sum = Shuffles.random(halfInEachExecutor(16, folder.toString()), 1, 4, 100_000)
                 .mapPartitions(records -> {
                     long readBefore = bytesRead();
                     long checksum = 0;
@@ -200,6 +201,15 @@ class ClusterTest {
         assertEquals(
                 Shuffles.expected(4, 4, 1, 1000), Shuffles.checksum(Shuffles.random(cluster.spark, 4, 4, 1, 1000)));
         cluster.takeTotals().assertAllByRdma();
+    }
+
+    /** Each task waits until its partner has started. Else a slow executor may leave a reducer nothing to fetch. */
+    private static JavaRDD<Integer> halfInEachExecutor(int maps, String folder) {
+        return Shuffles.numbers(cluster.spark, maps).map(map -> {
+            Files.writeString(Path.of(folder, "map" + map), "");
+            Await.until("the other executor starts a task", () -> Files.exists(Path.of(folder, "map" + (map ^ 1))));
+            return map;
+        });
     }
 
     private static void writeMapOutputs(ShuffleDependency<?, ?, ?> shuffle, int maps) throws IOException {

@@ -5,6 +5,7 @@ import java.util.stream.IntStream;
 import java.util.zip.CRC32C;
 import org.apache.spark.HashPartitioner;
 import org.apache.spark.api.java.JavaPairRDD;
+import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.api.java.JavaSparkContext;
 import scala.Tuple2;
 
@@ -14,8 +15,16 @@ final class Shuffles {
 
     /** Returns a shuffle in which each map task sends each reducer so many records of random bytes. */
     static JavaPairRDD<Integer, byte[]> random(JavaSparkContext spark, int maps, int reducers, int records, int bytes) {
-        return spark.parallelize(IntStream.range(0, maps).boxed().toList(), maps)
-                .flatMapToPair(map -> IntStream.range(0, reducers * records)
+        return random(numbers(spark, maps), reducers, records, bytes);
+    }
+
+    /** Returns one partition for each map task, which holds its number. */
+    static JavaRDD<Integer> numbers(JavaSparkContext spark, int maps) {
+        return spark.parallelize(IntStream.range(0, maps).boxed().toList(), maps);
+    }
+
+    static JavaPairRDD<Integer, byte[]> random(JavaRDD<Integer> maps, int reducers, int records, int bytes) {
+        return maps.flatMapToPair(map -> IntStream.range(0, reducers * records)
                         .mapToObj(i -> new Tuple2<>(i % reducers, record(map, i, bytes)))
                         .iterator())
                 .partitionBy(new HashPartitioner(reducers));
