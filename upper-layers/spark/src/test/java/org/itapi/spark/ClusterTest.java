@@ -164,6 +164,14 @@ class ClusterTest {
         long mapped =
                 cluster.inEachExecutor(() -> Cluster.transport().files.files()).get("0");
         assertTrue(mapped > 0 && mapped <= Settings.of(new SparkConf()).mappedFiles(), mapped + " files are mapped");
+
+        // While the cache is full, a later test's blocks would go by Spark's transport.
+        shuffled.rdd().cleanShuffleDependencies(true);
+        cluster.inEachExecutor(() -> {
+            Await.until(
+                    "the cache has room again", () -> Cluster.transport().files.files() < mapped / 2);
+            return true;
+        });
     }
 
     @Test
