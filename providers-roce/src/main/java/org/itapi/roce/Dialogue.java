@@ -74,6 +74,9 @@ final class Dialogue {
     private long repeatAtNs = NEVER;
     private int repeats;
 
+    /** An end that ran out of heap after the state had changed. The close that follows once there is heap repeats it. */
+    private @Nullable Action unfinishedEnd;
+
     /** @param incoming the request that is being accepted, or null on the active side */
     Dialogue(
             Outcomes pair,
@@ -243,8 +246,19 @@ final class Dialogue {
     void fire(Event event, @Nullable Fault fault) {
         State before = state;
         Action action = step(event);
+        if (event == Event.CLOSE && unfinishedEnd != null) {
+            action = unfinishedEnd;
+            unfinishedEnd = null;
+        }
         if (action != Action.NONE || state != before) {
-            perform(action, fault);
+            try {
+                perform(action, fault);
+            } catch (OutOfMemoryError e) {
+                if (action.ends()) {
+                    unfinishedEnd = action;
+                }
+                throw e;
+            }
         }
     }
 
@@ -254,6 +268,7 @@ final class Dialogue {
             state = row.to();
             repeatAtNs = NEVER;
             repeats = 0;
+            unfinishedEnd = null;
         }
         return row.action();
     }
