@@ -1,6 +1,5 @@
 package org.itapi.runtime.events;
 
-import java.util.concurrent.locks.LockSupport;
 import org.itapi.runtime.settings.Settings;
 
 /**
@@ -29,14 +28,11 @@ final class Spinner {
     /** A rest also lasts this many waits, so that a rival that stays delays too few of them to reach the 99th percentile. */
     private static final int WAITS_TO_REST = 1000;
 
-    /**
-     * A carrier goes on with virtual threads that yield for as long as there are any, and meanwhile runs none that another
-     * thread has woken. So after this long, each parks once.
-     */
-    private static final long YIELDING_NS = 4_000_000;
-
     /** Other threads may use up the time of a few yields, at no cost to this one. */
     private static final int LEAST_YIELDS = 6;
+
+    /** A virtual thread's sleep costs more: a timer, and a wake-up through the adapter's thread. */
+    private static final int LEAST_VIRTUAL_YIELDS = 16;
 
     private static final int MISSES_TO_REST = 4;
     private static final int MOST_SKIPS = 255;
@@ -46,7 +42,6 @@ final class Spinner {
     private int skipsLeft;
     private int waitsSinceGreedy;
     private boolean peerNeedsCore;
-    private long parkedAtNs = System.nanoTime();
     private long restUntilNs = System.nanoTime();
 
     void setLimit(long nanos) {
@@ -106,14 +101,12 @@ final class Spinner {
     @SuppressWarnings("ThreadPriorityCheck") // The peer may be waiting for this very core.
     private boolean spinPolitely(Subject subject, long startNs, long timeoutNs) {
         boolean virtual = Thread.currentThread().isVirtual();
+        int leastYields = virtual ? LEAST_VIRTUAL_YIELDS : LEAST_YIELDS;
         long now = System.nanoTime();
-        for (int yields = 0;
-                now - startNs < timeoutNs && (now - startNs < limitNs || yields < LEAST_YIELDS);
-                yields++) {
+        for (int yields = 0; now - startNs < timeoutNs && (now - startNs < limitNs || yields < leastYields); yields++) {
             long before = now;
-            if (virtual && now - parkedAtNs > YIELDING_NS) {
-                LockSupport.parkNanos(1);
-                parkedAtNs = System.nanoTime();
+            if (virtual) {
+                VirtualYield.letOthersRun(now);
             } else {
                 Thread.yield();
             }

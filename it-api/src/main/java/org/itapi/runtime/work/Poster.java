@@ -1,5 +1,7 @@
 package org.itapi.runtime.work;
 
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
 import java.util.function.Consumer;
 import org.itapi.Access;
 import org.itapi.AddressHandle;
@@ -15,6 +17,7 @@ import org.itapi.runtime.handle.Errors;
 import org.itapi.runtime.memory.DatagramRoute;
 import org.itapi.runtime.memory.ZoneMemory;
 import org.itapi.runtime.ring.MemoryView;
+import org.itapi.runtime.ring.SeparateCalls;
 import org.itapi.runtime.ring.WorkRecord;
 import org.itapi.runtime.ring.WorkRing;
 import org.itapi.spi.EndpointLock;
@@ -33,6 +36,22 @@ public final class Poster {
     private static final PostFlags NOT_FOR_RECEIVE =
             NOT_FOR_WRITE.with(PostFlags.UNSIGNALLED).with(PostFlags.READ_FENCE);
 
+    private static final MethodHandle TRY_ANY_BUFFER = SeparateCalls.find(
+            MethodHandles.lookup(),
+            Poster.class,
+            "tryAnyBuffer",
+            boolean.class,
+            Operation.class,
+            LocalBuffer.class,
+            int.class,
+            long.class,
+            int.class,
+            int.class,
+            long.class,
+            PostFlags.class,
+            Consumer.class);
+
+    private final MethodHandle tryAnyBuffer = TRY_ANY_BUFFER;
     private final EndpointQueues queues;
     private final EndpointLock lock;
     private final ZoneMemory memory;
@@ -73,7 +92,7 @@ public final class Poster {
 
     public boolean tryReceive(LocalBuffer sink, long cookie, PostFlags flags) {
         checkFlags(flags, NOT_FOR_RECEIVE, Operation.RECEIVE);
-        return tryBuffer(Operation.RECEIVE, sink, 0, 0, 0, 0, cookie, flags, null);
+        return trySeparately(Operation.RECEIVE, sink, 0, 0, 0, 0, cookie, flags, null);
     }
 
     public void receive(LocalBuffer sink, long cookie, PostFlags flags) {
@@ -165,7 +184,42 @@ public final class Poster {
             long cookie,
             PostFlags flags,
             @Nullable Consumer<WorkRecord> rareParts) {
-        boolean posted = (buffer.sliceCount() == 1 && rareParts == null)
+        if (!trySeparately(operation, buffer, key, address, marks, immediate, cookie, flags, rareParts)) {
+            throw sends.full();
+        }
+    }
+
+    /** Half a dozen thin methods lead here, and the JIT would compile the whole post into each. */
+    private boolean trySeparately(
+            Operation operation,
+            LocalBuffer buffer,
+            int key,
+            long address,
+            int marks,
+            int immediate,
+            long cookie,
+            PostFlags flags,
+            @Nullable Consumer<WorkRecord> rareParts) {
+        try {
+            return (boolean) tryAnyBuffer.invokeExact(
+                    this, operation, buffer, key, address, marks, immediate, cookie, flags, rareParts);
+        } catch (Throwable thrown) {
+            throw SeparateCalls.rethrow(thrown);
+        }
+    }
+
+    @SuppressWarnings("UnusedMethod") // It is one of the SeparateCalls.
+    private boolean tryAnyBuffer(
+            Operation operation,
+            LocalBuffer buffer,
+            int key,
+            long address,
+            int marks,
+            int immediate,
+            long cookie,
+            PostFlags flags,
+            @Nullable Consumer<WorkRecord> rareParts) {
+        return (buffer.sliceCount() == 1 && rareParts == null && operation != Operation.RECEIVE)
                 ? trySlice(
                         operation,
                         buffer.region(0),
@@ -179,9 +233,6 @@ public final class Poster {
                         cookie,
                         flags)
                 : tryBuffer(operation, buffer, key, address, marks, immediate, cookie, flags, rareParts);
-        if (!posted) {
-            throw sends.full();
-        }
     }
 
     private boolean tryBuffer(
