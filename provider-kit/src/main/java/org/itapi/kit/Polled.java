@@ -5,6 +5,7 @@ import java.lang.invoke.MethodHandles;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.itapi.Status;
 import org.itapi.kit.poll.Attendance;
+import org.itapi.kit.poll.Courtesy;
 import org.itapi.kit.poll.Movable;
 import org.itapi.kit.poll.PollGroup;
 import org.itapi.kit.poll.Steps;
@@ -142,8 +143,11 @@ public abstract class Polled {
         }
         running = true;
         try {
+            // The adapter's thread has all other connections to look after, so one round of bulk data is enough there.
+            boolean timed = attendance.isWatched() && progress.isCurrent();
+            long start = timed ? System.nanoTime() : 0;
             for (int round = 0; wantsTransmit && !retired; round++) {
-                if (round == ROUNDS) {
+                if (round == ROUNDS || (timed && round > 0 && System.nanoTime() - start > Courtesy.LONG_STEP_NS)) {
                     if (!attendance.carryOn()) {
                         driveSoon();
                     }

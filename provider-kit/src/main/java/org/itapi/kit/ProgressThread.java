@@ -8,6 +8,7 @@ import java.util.TreeSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.itapi.kit.poll.Courtesy;
 import org.itapi.kit.poll.Ticker;
 import org.itapi.runtime.jvm.Daemons;
 import org.itapi.runtime.jvm.GuardedLogger;
@@ -22,7 +23,6 @@ import org.jspecify.annotations.Nullable;
 public final class ProgressThread {
     private static final System.Logger LOG = new GuardedLogger("org.itapi.kit");
     private static final long TICK_NS = Ticker.TICK_NS;
-    private static final long TASKS_NS = 50_000;
     private static final long FOREVER_NS = TimeUnit.DAYS.toNanos(1);
 
     /** A task that waits for its time. */
@@ -51,6 +51,7 @@ public final class ProgressThread {
     private final TreeSet<Timer> timers = new TreeSet<>(
             Comparator.<Timer>comparingLong(timer -> timer.dueNs).thenComparingLong(timer -> timer.order));
     final Ticker ticker = new Ticker(() -> wakeBy(now() + TICK_NS));
+    private final Courtesy courtesy = new Courtesy();
     private long timersMade;
     private long nextTickNs;
     private volatile long sleepsUntilNs;
@@ -147,7 +148,11 @@ public final class ProgressThread {
             }
             sleep();
             // Bounded, so that a task that queues itself again does not shut out I/O.
-            runTasks(TASKS_NS);
+            long start = System.nanoTime();
+            runTasks(2 * Courtesy.LONG_STEP_NS);
+            if (!tasks.isEmpty()) {
+                courtesy.afterWorkSince(start);
+            }
             runTimers();
             tick();
         } catch (OutOfMemoryError e) {

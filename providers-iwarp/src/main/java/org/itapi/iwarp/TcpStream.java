@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  * can still be processed. It has one user at a time: a handshake, then a queue pair, then {@link Lingering}.
  */
 final class TcpStream {
-    /** While other sockets wait for the same thread, a step is this short. Bulk transfers lose a sixth of their rate. */
+    /** While other sockets or threads wait for their turn, a step is this short. Bulk transfers lose a sixth of their rate. */
     private static final int SHARED_BATCH = 60 << 10;
 
     final Staging input = new Staging();

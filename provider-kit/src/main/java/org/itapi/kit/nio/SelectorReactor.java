@@ -12,6 +12,7 @@ import java.util.function.Consumer;
 import org.itapi.ItException;
 import org.itapi.Status;
 import org.itapi.kit.Reactor;
+import org.itapi.kit.poll.Courtesy;
 import org.itapi.kit.poll.ReadySet;
 import org.itapi.runtime.jvm.GuardedLogger;
 import org.jspecify.annotations.Nullable;
@@ -20,14 +21,9 @@ import org.jspecify.annotations.Nullable;
 public final class SelectorReactor implements Reactor, ReadySet {
     private static final System.Logger LOG = new GuardedLogger("org.itapi.kit");
 
-    /** A step that takes this long moved bulk data. */
-    private static final long LONG_STEP_NS = 10_000;
-
-    /** After this many steps in a row for one socket, it counts as the only busy one. */
-    private static final int STEPS_TO_BE_ALONE = 256;
-
     private final Selector selector;
     private final Consumer<SelectionKey> server = this::serve;
+    private final Courtesy courtesy = new Courtesy();
 
     /** Held during a selection. */
     private final ReentrantLock selecting = new ReentrantLock();
@@ -38,7 +34,6 @@ public final class SelectorReactor implements Reactor, ReadySet {
     private volatile boolean hasClosedChannels;
 
     private @Nullable SelectionKey lastServed;
-    private int stepsAlone = STEPS_TO_BE_ALONE;
 
     public SelectorReactor() {
         try {
@@ -87,20 +82,22 @@ public final class SelectorReactor implements Reactor, ReadySet {
         }
     }
 
-    @SuppressWarnings("ThreadPriorityCheck") // A thread that has just woken may be waiting for this core.
     private void serve(SelectionKey key) {
-        stepsAlone = key.equals(lastServed) ? Math.min(stepsAlone + 1, STEPS_TO_BE_ALONE) : 0;
-        lastServed = key;
         long start = System.nanoTime();
+        boolean alone = lastServed == null || key.equals(lastServed);
+        if (!alone) {
+            courtesy.othersWaitedAt(start);
+        }
+        lastServed = key;
         ((Runnable) key.attachment()).run();
-        if (stepsAlone > 0 && System.nanoTime() - start > LONG_STEP_NS) {
-            Thread.yield();
+        if (alone) {
+            courtesy.afterWorkSince(start);
         }
     }
 
-    /** Tells whether more than one socket was served lately. A stale answer does no harm. */
+    /** Tells whether steps should be short, because other sockets or threads have lately waited for them. */
     public boolean isShared() {
-        return stepsAlone < STEPS_TO_BE_ALONE;
+        return courtesy.isShared();
     }
 
     @Override

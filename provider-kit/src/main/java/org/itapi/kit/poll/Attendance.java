@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Attendance {
     private static final int IDLE_TICKS = 25;
+    private static final int REFUSALS_TO_YIELD = 1024;
 
     private final Steps steps;
     private final EndpointLock lock;
@@ -48,6 +49,9 @@ public final class Attendance {
     private boolean visited;
     private boolean retired;
     private int idleTicks;
+
+    /** How often a poll has found the lock taken. Pollers share it without a lock. */
+    private int refusals;
 
     public Attendance(Steps steps, EndpointLock lock, @Nullable Movable movable, PollGroup sends, PollGroup receives) {
         this.steps = steps;
@@ -105,7 +109,11 @@ public final class Attendance {
 
     /** Takes a step for a poll, if one may be needed, and tells whether it did. */
     boolean visit() {
-        if (!(watched || steps.mayHaveWork()) || !lock.tryLock()) {
+        if (!(watched || steps.mayHaveWork())) {
+            return false;
+        }
+        if (!lock.tryLock()) {
+            noteRefusal();
             return false;
         }
         try {
@@ -121,6 +129,14 @@ public final class Attendance {
             return true;
         } finally {
             lock.unlock();
+        }
+    }
+
+    /** The lock's holder may be waiting for the poller's core, and a loop of polls would keep it from there for milliseconds. */
+    @SuppressWarnings("ThreadPriorityCheck")
+    private void noteRefusal() {
+        if (++refusals % REFUSALS_TO_YIELD == 0 && !Thread.currentThread().isVirtual()) {
+            Thread.yield();
         }
     }
 
