@@ -3,6 +3,7 @@ package org.itapi.shm;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
@@ -37,6 +38,7 @@ final class ShmDevice extends SoftDevice implements ReadySet.Source {
     final Exports exports;
     final DeviceOwner owner;
     final Duration stallTimeout;
+    final boolean sharesAllocations;
     final int user = Libc.Call.GETEUID.run(0);
     final Housekeeping housekeeping = new Housekeeping();
     /** Connections that have ended and still hold their mappings. */
@@ -44,23 +46,40 @@ final class ShmDevice extends SoftDevice implements ReadySet.Source {
 
     private final AtomicLong ids = new AtomicLong();
 
-    private ShmDevice(AdapterOptions options, DeviceOwner owner, Epoll epoll, Exports exports) {
+    private ShmDevice(
+            AdapterOptions options, DeviceOwner owner, Epoll epoll, Exports exports, boolean sharesAllocations) {
         super(ShmProvider.NAME, options, owner, epoll, POLLED_LIMIT, exports);
         this.owner = owner;
         this.epoll = epoll;
         this.exports = exports;
+        this.sharesAllocations = sharesAllocations;
         stallTimeout = options.stallTimeout();
         datagrams = new UdpTransport(this, ShmProvider.NAME, options, owner, user);
     }
 
     static ShmDevice open(AdapterOptions options, DeviceOwner owner) {
+        boolean shares = sharesAllocations(options);
         var exports = new Exports();
         try {
-            return new ShmDevice(options, owner, new Epoll(), exports);
+            return new ShmDevice(options, owner, new Epoll(), exports, shares);
         } catch (RuntimeException e) {
             exports.close();
             throw e;
         }
+    }
+
+    private static boolean sharesAllocations(AdapterOptions options) {
+        String given = options.settings()
+                .getOrDefault(ShmProvider.ALLOCATIONS, "shared")
+                .strip();
+        return switch (given.toLowerCase(Locale.ROOT)) {
+            case "shared" -> true;
+            case "private" -> false;
+            default ->
+                throw new ItException(
+                        Status.INVALID_ARGUMENT,
+                        "The shm setting 'allocations' is '%s'. Use shared or private.".formatted(given));
+        };
     }
 
     static SoftInfo describe() {

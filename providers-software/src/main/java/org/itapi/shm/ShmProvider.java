@@ -3,6 +3,7 @@ package org.itapi.shm;
 import java.util.List;
 import java.util.Optional;
 import java.util.ServiceLoader;
+import java.util.Set;
 import org.itapi.AdapterInfo;
 import org.itapi.AdapterOptions;
 import org.itapi.ItException;
@@ -16,6 +17,7 @@ import org.itapi.spi.Provider;
 /** The provider of the {@code shm} adapter. */
 public final class ShmProvider implements Provider {
     static final String NAME = "shm";
+    static final String ALLOCATIONS = "allocations";
 
     /** For {@link ServiceLoader}. */
     public ShmProvider() {}
@@ -35,6 +37,11 @@ public final class ShmProvider implements Provider {
         return List.of(Platform.problem(false)
                 .map(why -> SoftInfo.unavailable(NAME, Transport.SHARED_MEMORY, why))
                 .orElseGet(ShmDevice::describe));
+    }
+
+    @Override
+    public Set<String> settings() {
+        return Set.of(ALLOCATIONS);
     }
 
     @Override

@@ -6,13 +6,14 @@ import java.net.InetAddress;
 import org.itapi.DatagramAddress;
 import org.itapi.kit.SoftZone;
 import org.itapi.runtime.jvm.HugePages;
+import org.itapi.runtime.jvm.PrivateHugePages;
 import org.itapi.spi.DatagramOwner;
 import org.itapi.spi.DatagramPair;
 import org.itapi.spi.Destination;
 import org.itapi.spi.QueuePair;
 import org.itapi.spi.QueuePairOwner;
 
-/** A zone whose allocations peers can map. */
+/** A zone whose allocations peers can map, unless the adapter keeps them private. */
 final class ShmZone extends SoftZone implements HugePages.Source {
     final long id;
     private final ShmDevice device;
@@ -25,12 +26,16 @@ final class ShmZone extends SoftZone implements HugePages.Source {
 
     @Override
     public MemorySegment allocate(long size, Arena arena) {
-        return device.exports.allocations.allocate(size, arena);
+        return device.sharesAllocations
+                ? device.exports.allocations.allocate(size, arena)
+                : super.allocate(size, arena);
     }
 
     @Override
     public MemorySegment allocateHuge(long size, Arena arena) {
-        return device.exports.allocations.allocateHuge(size, arena);
+        return device.sharesAllocations
+                ? device.exports.allocations.allocateHuge(size, arena)
+                : PrivateHugePages.get().allocateHuge(size, arena);
     }
 
     @Override

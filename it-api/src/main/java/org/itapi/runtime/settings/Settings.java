@@ -144,6 +144,11 @@ public final class Settings {
 
     static {
         row(
+                "shm.allocations",
+                Syntax.oneOf("shared", "private"),
+                "shared",
+                "Whether trusted peers may map allocated memory. Private memory is quicker to allocate, and slower to reach.");
+        row(
                 "roce.mtu",
                 Syntax.oneOf("256", "512", "1024", "2048", "4096"),
                 "the interface's",

@@ -15,6 +15,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import org.itapi.AdapterInfo;
+import org.itapi.AdapterOptions;
 import org.itapi.ConnectionRequest;
 import org.itapi.EventDispatcher;
 import org.itapi.InterfaceAdapter;
@@ -48,7 +49,11 @@ final class Transport implements AutoCloseable {
 
     /** Opens the adapter, and listens on the executor's address. */
     static Transport open(Settings settings, InetAddress host, BlockServer.Index index, Peers.Directory directory) {
-        var adapter = settings.adapter().map(InterfaceAdapter::open).orElseGet(InterfaceAdapter::open);
+        String name = settings.adapter().orElseGet(Transport::defaultAdapter);
+        // No peer maps a sink, and on shm making them shareable would cost more than the copies that fill them.
+        var adapter = name.equals("shm")
+                ? InterfaceAdapter.open(name, AdapterOptions.defaults().withSetting("allocations", "private"))
+                : InterfaceAdapter.open(name);
         try {
             return new Transport(adapter, settings, host, index, directory);
         } catch (RuntimeException e) {
@@ -109,6 +114,12 @@ final class Transport implements AutoCloseable {
     void tick() {
         files.tick();
         peers.tick();
+    }
+
+    private static String defaultAdapter() {
+        try (var best = InterfaceAdapter.open()) {
+            return best.name();
+        }
     }
 
     private static Listener listen(

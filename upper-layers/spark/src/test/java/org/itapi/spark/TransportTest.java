@@ -270,6 +270,17 @@ class TransportTest {
     }
 
     @Test
+    void withNoAdapterNamedItTakesTheSdksChoice() throws IOException {
+        owner = transport(new SparkConf());
+        reducer = transport(new SparkConf());
+        published = owner.address;
+        try (var best = InterfaceAdapter.open()) {
+            assertEquals(best.name(), owner.adapter.name());
+        }
+        assertEquals(1, fetch(write(1, 1, 1)).arrivals());
+    }
+
+    @Test
     void aTakenPortIsPassedOver() {
         open("iwarp", new SparkConf());
         int taken = owner.address.socket().getPort();
