@@ -103,7 +103,12 @@ public abstract class Polled {
     /** Has the progress thread take a step soon. Any thread may call it, whatever it holds. */
     public final void driveSoon() {
         if (!driveQueued.getAndSet(true)) {
-            progress.execute(driver);
+            try {
+                progress.execute(driver);
+            } catch (OutOfMemoryError e) {
+                driveQueued.set(false);
+                throw e;
+            }
         }
     }
 
@@ -143,11 +148,13 @@ public abstract class Polled {
         }
         running = true;
         try {
-            // The adapter's thread has all other connections to look after, so one round of bulk data is enough there.
+            // The adapter's thread has all other connections to look after, so it takes one round of bulk input.
             boolean timed = attendance.isWatched() && progress.isCurrent();
             long start = timed ? System.nanoTime() : 0;
             for (int round = 0; wantsTransmit && !retired; round++) {
-                if (round == ROUNDS || (timed && round > 0 && System.nanoTime() - start > Courtesy.LONG_STEP_NS)) {
+                boolean tookBulk =
+                        timed && round > 0 && wantsReceive && System.nanoTime() - start > Courtesy.LONG_STEP_NS;
+                if (round == ROUNDS || tookBulk) {
                     if (!attendance.carryOn()) {
                         driveSoon();
                     }
