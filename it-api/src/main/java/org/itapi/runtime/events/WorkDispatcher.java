@@ -167,7 +167,7 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         int count = 0;
         if (enter(owned)) {
             try {
-                if (store.hasFewerThan(limit)) {
+                if (store.hasFewerThan(limit) || isPollDue()) {
                     queue.poll(limit);
                 }
                 for (CompletionSlot slot; count < limit && isOpen() && (slot = consume()) != null; count++) {
@@ -184,6 +184,10 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
         }
         polled(count < limit);
         return count;
+    }
+
+    private boolean isPollDue() {
+        return waitable != null && waitable.isPollDue();
     }
 
     @Override
@@ -204,6 +208,9 @@ public final class WorkDispatcher extends Dispatcher<Completion> implements Comp
             return null;
         }
         try {
+            if (isPollDue()) {
+                queue.poll(BATCH);
+            }
             CompletionSlot slot = consume();
             return slot == null ? null : slot.copy();
         } finally {

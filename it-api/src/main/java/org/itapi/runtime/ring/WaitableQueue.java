@@ -10,6 +10,9 @@ public interface WaitableQueue extends CompletionQueue {
     /** Names the consumers, before the first poll. */
     void serve(Consumers consumers);
 
+    /** Tells whether a consumer with a backlog must poll all the same, or the provider's thread will take it for absent. */
+    boolean isPollDue();
+
     /** Makes the caller the sleeper, or returns false if there is one or the provider has nothing to sleep on. */
     boolean beginSleeping();
 

@@ -9,6 +9,7 @@ import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.inOrder;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.never;
+import static org.mockito.Mockito.times;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
 
@@ -78,6 +79,20 @@ class WaitingTest {
         assertEquals(0, woken(takers));
         assertEquals(List.of(1L), feeder.poll(1));
         assertEquals(1, woken(takers));
+    }
+
+    @Test
+    void aConsumerWithABacklogPollsTheProviderOnlyWhenThatIsDue() {
+        feeder.complete(1, 2, 3, 4, 5);
+        assertEquals(List.of(1L), feeder.poll(1));
+        assertEquals(2, feeder.take());
+        verify(queue, never()).poll(anyInt());
+
+        when(queue.isPollDue()).thenReturn(true);
+        assertEquals(List.of(3L), feeder.poll(1));
+        verify(queue).poll(anyInt());
+        assertEquals(4, feeder.take());
+        verify(queue, times(2)).poll(anyInt());
     }
 
     @Test

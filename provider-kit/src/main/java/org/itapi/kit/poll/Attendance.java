@@ -203,7 +203,7 @@ public final class Attendance {
             return true;
         }
         // Between two waits of a blocking loop the pair stays where it is, which saves two system calls.
-        return !home.isWaitedOn() && (selected ? home.wasPolled() || home.wasSleptOn() : inSet && home.wasSleptOn());
+        return !home.isWaitedOn() && (selected ? home.isSetServed() : inSet && home.wasSleptOn());
     }
 
     private boolean hasRoomForVisits() {

@@ -66,6 +66,11 @@ public final class PollGroup implements WaitableQueue {
         }
     }
 
+    @Override
+    public boolean isPollDue() {
+        return polledAt != ticker.count() && active.size() > visited.size();
+    }
+
     /** Goes on where the last poll stopped, so that each pair gets its turn however soon the limit is reached. */
     private void pollInTurn(int limit) {
         int count = visited.size();
@@ -97,6 +102,8 @@ public final class PollGroup implements WaitableQueue {
             }
             return true;
         } finally {
+            // Serving a thousand sockets can take several ticks.
+            polledAt = ticker.count();
             turn.unlock();
         }
     }
@@ -219,6 +226,11 @@ public final class PollGroup implements WaitableQueue {
 
     boolean wasPolled() {
         return ticker.isRecent(polledAt);
+    }
+
+    /** Tells whether a thread serves the set now, or did in the last tick. */
+    boolean isSetServed() {
+        return !turn.isFree() || wasPolled() || wasSleptOn();
     }
 
     boolean wasSleptOn() {

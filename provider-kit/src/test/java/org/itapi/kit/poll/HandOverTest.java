@@ -6,6 +6,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.mockito.Mockito.atLeastOnce;
+import static org.mockito.Mockito.doAnswer;
 import static org.mockito.Mockito.mock;
 import static org.mockito.Mockito.verify;
 import static org.mockito.Mockito.when;
@@ -100,9 +101,7 @@ class HandOverTest {
     @Test
     void aThousandBusyPairsAreAllServedHoweverSmallThePollsLimit() {
         when(consumers.pending()).thenAnswer(_ -> steps);
-        List<Pair> pairs = Stream.generate(Pair::new).limit(1000).toList();
-        group.poll(1);
-        pairs.forEach(pair -> pair.attendance.route());
+        List<Pair> pairs = polledCrowd(1000);
         IntStream.range(0, 17).forEach(_ -> group.poll(1));
 
         assertEquals(16, pairs.stream().filter(pair -> pair.visits > 0).count());
@@ -112,6 +111,44 @@ class HandOverTest {
                         .filter(pair -> pair.visits == 0 && pair.through != null)
                         .count());
         verify(set, atLeastOnce()).await(0);
+    }
+
+    @Test
+    void aPollThatServesTheSetForManyTicksKeepsItsPairs() {
+        Pair last = polledCrowd(17).getLast();
+        doAnswer(_ -> {
+                    IntStream.range(0, 5).forEach(_ -> ticker.tick());
+                    return null;
+                })
+                .when(set)
+                .await(0);
+        group.poll(1);
+        ticker.tick();
+        assertSame(set, last.through);
+        ticker.tick();
+        assertNull(last.through);
+    }
+
+    @Test
+    void aPollIsDueEachTickForACrowdEvenOneThatTheAdaptersThreadHasTakenOver() {
+        polledCrowd(16);
+        ticker.tick();
+        assertFalse(group.isPollDue());
+
+        Pair last = polledCrowd(1).getLast();
+        assertFalse(group.isPollDue());
+        ticker.tick();
+        assertTrue(group.isPollDue());
+        ticker.tick();
+        assertNull(last.through);
+        assertTrue(group.isPollDue());
+    }
+
+    private List<Pair> polledCrowd(int count) {
+        List<Pair> pairs = Stream.generate(Pair::new).limit(count).toList();
+        group.poll(1);
+        pairs.forEach(pair -> pair.attendance.route());
+        return pairs;
     }
 
     private final class Pair implements Steps, Movable {
